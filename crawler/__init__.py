@@ -1,0 +1,1 @@
+"""The Scrapy project: a spider a source, the URL queue and politeness."""

@@ -1,0 +1,1 @@
+"""Tables, migrations and connections, for SQLite and PostgreSQL."""

@@ -1,0 +1,1 @@
+"""Alembic migrations. `Database` applies them when it opens."""

@@ -1,0 +1,74 @@
+"""The corpus tables. A change here needs a migration in `db/migrations/versions`."""
+
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+
+Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+"""64 bits on both databases. SQLite makes a key its row id only if the type is INTEGER."""
+
+
+class Verdict(StrEnum):
+    """What was decided about a paragraph. A paragraph without a verdict is new."""
+
+    KEPT = "kept"
+    DUPLICATE = "duplicate"
+    NEAR_DUPLICATE = "near_duplicate"
+    RETIRED = "retired"
+
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    sa.Column("id", Id, primary_key=True, autoincrement=False),
+    sa.Column("source", sa.Text, nullable=False),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("file", sa.Text, nullable=False),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("department", sa.Text, nullable=False),
+    sa.Column("licence", sa.Text, nullable=False),
+    sa.Column("retrieved_at", sa.DateTime, nullable=False),  # UTC
+    sa.Column("retired_at", sa.DateTime),  # UTC
+    sa.Column("content_hash", sa.Text, nullable=False),
+    sa.Index(None, "source", "file"),
+)
+
+paragraphs = sa.Table(
+    "paragraphs",
+    metadata,
+    sa.Column("id", Id, primary_key=True),
+    sa.Column("document_id", Id, sa.ForeignKey("documents.id"), nullable=False),
+    sa.Column("position", sa.Integer, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("tokens", sa.Integer, nullable=False),
+    sa.Column("verdict", sa.Text),
+    # No foreign key: a crawl may replace a survivor while `clean` runs. The next `clean` sees
+    # that it is gone, which relies on ids never being used twice.
+    sa.Column("survivor_id", Id),
+    sa.Column("fingerprint", sa.LargeBinary),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Index(None, "document_id", "position", unique=True),
+    sqlite_autoincrement=True,
+)
+
+_is_new = paragraphs.c.verdict.is_(None)
+_has_survivor = paragraphs.c.survivor_id.is_not(None)
+sa.Index("ix_paragraphs_new", paragraphs.c.id, sqlite_where=_is_new, postgresql_where=_is_new)
+sa.Index(None, paragraphs.c.survivor_id, sqlite_where=_has_survivor, postgresql_where=_has_survivor)
+
+recipes = sa.Table(
+    "recipes",
+    metadata,
+    sa.Column("stage", sa.Text, primary_key=True),
+    sa.Column("recipe", sa.Text, nullable=False),
+)
+"""The rules, as JSON, under which a stage made what is stored."""

@@ -1,0 +1,40 @@
+"""The `meda` command: its subcommands, its logging and its way of failing."""
+
+import logging
+import sys
+
+import typer
+
+from meda_core.errors import UserError
+
+app = typer.Typer(
+    help="From a list of sources to a medical language model. Start with `meda demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class _Stderr(logging.Handler):
+    """Looks `sys.stderr` up for every line, so that lines appear above a live progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
+
+
+@app.callback()
+def _log_to_stderr() -> None:
+    for package in ("meda", "meda_core", "db", "corpus", "crawler", "training"):
+        logger = logging.getLogger(package)
+        logger.handlers, logger.propagate = [_Stderr()], False
+        logger.setLevel(logging.INFO)
+
+
+def main() -> None:
+    try:
+        app(prog_name="meda")
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror or error}" + f": {error.filename}" * bool(error.filename))

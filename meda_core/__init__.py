@@ -1,0 +1,1 @@
+"""What every package needs: settings, user errors, files, tables and export formats."""

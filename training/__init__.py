@@ -1,0 +1,1 @@
+"""Pretraining and fine-tuning. This package reads files only, never the database."""
