@@ -1,0 +1,127 @@
+"""Markup to a tree, at a cost in proportion to its length."""
+
+import re
+from collections import Counter
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
+
+from corpus.document import normalise
+from meda_core.errors import UserError
+
+MAX_DEPTH = 1_000
+"""The parser searches all open elements for most tags. Browsers stop nesting at 512."""
+MAX_ATTRIBUTES = 1_000
+"""The parser compares each attribute of a tag with all those before it."""
+MAX_REOPENINGS = 500_000
+"""The parser copies each unclosed `<b>` or `<font>` into every later block."""
+
+# Each branch also ends at the end of the page, so that nothing is searched twice.
+_TOKEN = re.compile(
+    r"<!--.*?(?:-->|\Z)"
+    r"|<(?P<raw>script|style|textarea|title)[\s>].*?(?:</(?P=raw)|\Z)"
+    r"|<(?P<end>/?)(?P<tag>[a-z][^\s/>]*)(?P<attributes>[^>]*)",
+    re.DOTALL | re.IGNORECASE,
+)
+_QUOTED = re.compile(r""""[^"]*(?:"|\Z)|'[^']*(?:'|\Z)""")
+
+
+def names(spaced: str) -> frozenset[str]:
+    """A set of tag or class names, written as one string."""
+    return frozenset(spaced.split())
+
+
+_NEVER_NESTED = names(
+    "area base body br col colgroup embed frame head hr html img input link meta param source "
+    "tbody tfoot thead tr track wbr"
+)
+_CLOSED_BY_NEXT = names("a dd dt li option optgroup p rp rt td th")
+_FORMATTING = names("b big code em font i nobr s small strike strong tt u")
+_INLINE = _FORMATTING | names("a label span sub sup")
+_TABLE_PARTS = names("table td th")
+
+
+class PageTooComplex(UserError):
+    """The markup would take the parser minutes or gigabytes. Skip the page."""
+
+
+def parse(html: str) -> LexborHTMLParser:
+    """The tree that a browser would build. Raises `PageTooComplex`."""
+    _check_complexity(html)
+    # With events on, each `<option>` makes the parser go through its whole list.
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def title_of(tree: LexborHTMLParser) -> str:
+    """The page's `<title>`, else its first `<h1>`, else the empty string."""
+    for selector in ("title:not(svg title)", "h1"):
+        node = tree.css_first(selector)
+        if node is not None and (title := normalise(node.text())):
+            return title
+    return ""
+
+
+def select(tree: LexborHTMLParser, selector: str) -> list[LexborNode]:
+    """The matches of a selector from the user's settings."""
+    try:
+        return tree.css(selector)
+    except SelectolaxError:
+        raise UserError(
+            f"{selector!r} is not a CSS selector. Write one such as 'div.article' or '#content'."
+        ) from None
+
+
+class _OpenElements:
+    """An estimate of the parser's stack, close enough to tell sloppy pages from absurd ones."""
+
+    def __init__(self) -> None:
+        self.stack: list[tuple[str, str]] = []
+        self.counts: Counter[str] = Counter()
+        self.unclosed: set[tuple[str, str]] = set()
+
+    def open(self, tag: str, attributes: str) -> None:
+        if tag in _CLOSED_BY_NEXT and self._is_innermost(tag):
+            self.close(tag)
+        self.stack.append((tag, attributes))
+        self.counts[tag] += 1
+
+    def close(self, tag: str) -> None:
+        if not self.counts[tag] or (tag in _INLINE and not self._is_innermost(tag)):
+            return
+        while True:
+            element = self.stack.pop()
+            self.counts[element[0]] -= 1
+            if element[0] == tag:
+                return
+            if element[0] in _FORMATTING and tag not in _TABLE_PARTS and tag not in _INLINE:
+                self.unclosed.add(element)
+
+    def _is_innermost(self, tag: str) -> bool:
+        for name, _ in reversed(self.stack):
+            if name == tag or (name not in _INLINE and name != "p"):
+                return name == tag
+        return False
+
+
+def _check_complexity(html: str) -> None:
+    """Runs before the parser, which cannot be interrupted."""
+    elements, reopenings = _OpenElements(), 0
+    for token in _TOKEN.finditer(html):
+        _, end, tag, attributes = token.groups()
+        if tag is None:
+            continue
+        tag = tag.lower()
+        if len(attributes) > MAX_ATTRIBUTES and _count_attributes(attributes) > MAX_ATTRIBUTES:
+            raise PageTooComplex(f"The page has a tag with over {MAX_ATTRIBUTES:,} attributes.")
+        if tag in _NEVER_NESTED:
+            continue
+        if end:
+            elements.close(tag)
+        elif not (attributes.endswith("/") and (elements.counts["svg"] or elements.counts["math"])):
+            elements.open(tag, attributes)
+            reopenings += len(elements.unclosed)
+            if len(elements.stack) > MAX_DEPTH or reopenings > MAX_REOPENINGS:
+                raise PageTooComplex("The page leaves too many elements open inside each other.")
+
+
+def _count_attributes(attributes: str) -> int:
+    return len(_QUOTED.sub(" ", attributes).split())
