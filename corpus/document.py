@@ -2,16 +2,12 @@
 
 import hashlib
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 
-_LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
-# Control characters other than white space, the soft hyphen, zero-width marks and lone surrogates.
-_INVISIBLE = "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff"
-_REPLACED = re.compile(f"[{_INVISIBLE}{''.join(_LIGATURES)}]")
+from meda_core.normal_form import normalise as normalise
 
 
 class Kind(StrEnum):
@@ -60,12 +56,6 @@ def document_id(source: str, url: str, file: str = "") -> int:
     """63 bits that depend on where a document came from, and not on when it arrived."""
     digest = hashlib.sha256(f"{source}\0{url}\0{file}".encode()).digest()
     return int.from_bytes(digest[:8]) >> 1
-
-
-def normalise(text: str) -> str:
-    """One line in NFC with single spaces. NFKC would turn 10⁹ into 109."""
-    text = _REPLACED.sub(lambda match: _LIGATURES.get(match[0], ""), text)
-    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def to_paragraphs(blocks: Iterable[tuple[str, Kind]]) -> tuple[Paragraph, ...]:

@@ -1,10 +1,12 @@
 """The `meda` command: its subcommands, its logging and its way of failing."""
 
 import logging
+import os
 import sys
 
 import typer
 
+from meda.commands import corpus, crawl
 from meda_core.errors import UserError
 
 app = typer.Typer(
@@ -14,6 +16,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(crawl.crawl)
+app.command("import")(corpus.import_)
+app.command()(corpus.clean)
+app.command()(corpus.stats)
+app.command()(corpus.export)
 
 
 class _Stderr(logging.Handler):
@@ -25,6 +32,11 @@ class _Stderr(logging.Handler):
 
 @app.callback()
 def _log_to_stderr() -> None:
+    # meda reports what matters of a model's loading in its own words.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     for package in ("meda", "meda_core", "db", "corpus", "crawler", "training"):
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [_Stderr()], False

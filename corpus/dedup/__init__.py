@@ -1,0 +1,1 @@
+"""Finding repeated paragraphs without ever merging two doses."""

@@ -1,0 +1,1 @@
+"""Writing what was kept as text or as token shards."""

@@ -1,0 +1,70 @@
+"""The settings of the corpus stages. Light to import, so the command line can show them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal
+
+from meda_core.base_models import DANISH_BASE, MEDA_BERT_BASE
+from meda_core.errors import require
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ImportSettings:
+    paths: tuple[str, ...]
+    """Files, and folders to search."""
+    source: str
+    """The name under which the text is counted."""
+    licence: str = ""
+    """For records that state none of their own."""
+
+    def __post_init__(self) -> None:
+        require(
+            self.source.isprintable() and self.source and self.source == self.source.strip(),
+            "A source needs a name on one line, without spaces around it.",
+        )
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CleanSettings:
+    similarity: float = 0.8
+    """The Jaccard similarity of word 3-grams from which a paragraph is a near-duplicate."""
+    min_words: int = 8
+    """Shorter paragraphs stay with their documents, however often they recur."""
+
+    def __post_init__(self) -> None:
+        require(0.7 <= self.similarity <= 1, "similarity must be between 0.7 and 1.")
+        require(self.min_words >= 3, "min_words must be 3 or more.")
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    SHARDS = "shards"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ExportSettings:
+    format: Format = Format.JSONL
+    tokenizer: str = DANISH_BASE
+    """The model whose tokenizer makes the shards."""
+    row_length: int = 512
+    """Tokens in a row of a shard."""
+    validation_share: float = 0.05
+    split_by: Literal["document", "paragraph"] = "document"
+    """What is held out whole. Paragraphs of one document resemble each other."""
+    spacing: bool = False
+    """Put spaces between alphanumeric and other characters."""
+    keep_duplicates: bool = False
+
+    def __post_init__(self) -> None:
+        require(0 <= self.validation_share < 1, "validation_share must be from 0 to below 1.")
+        require(8 <= self.row_length <= 8192, "row_length must be between 8 and 8192.")
+
+
+EXPORT_PRESETS: dict[str, dict[str, Any]] = {
+    "meda-bert": {
+        "tokenizer": MEDA_BERT_BASE,
+        "split_by": "paragraph",
+        "spacing": True,
+        "keep_duplicates": True,
+    }
+}

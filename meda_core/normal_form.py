@@ -1,0 +1,15 @@
+"""The form in which text is stored, and in which a model meets it again."""
+
+import re
+import unicodedata
+
+_LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
+# Control characters other than white space, the soft hyphen, zero-width marks and lone surrogates.
+_INVISIBLE = "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ud800-\udfff"
+_REPLACED = re.compile(f"[{_INVISIBLE}{''.join(_LIGATURES)}]")
+
+
+def normalise(text: str) -> str:
+    """One line in NFC with single spaces. NFKC would turn 10⁹ into 109."""
+    text = _REPLACED.sub(lambda match: _LIGATURES.get(match[0], ""), text)
+    return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -1,0 +1,67 @@
+"""A model's own tokenizer, loaded the same way for export and for training."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from tokenizers import Tokenizer
+from transformers import AutoTokenizer, PreTrainedTokenizerBase
+
+from meda_core.errors import UserError, first_line, require
+from meda_core.files import value_checksum
+
+_PROBE = "Sål, sal og SÅR: 0,5 µg/kg  (10⁹/l) ved øjenlægen. Él está aquí; it's 中文."
+"""Tokenizers with one vocabulary can still differ in letter case, accents and spacing."""
+
+
+@contextmanager
+def loading(what: str, name: str) -> Iterator[None]:
+    """Turns a failure to find or read a model's files into a message."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"Cannot load the {what} of '{name}'. Give a model's folder, or a name on the "
+            f"Hugging Face hub that this machine can reach. Cause: {first_line(error)}"
+        ) from error
+
+
+class TextEncoder:
+    """Turns text into ids without special tokens. A `[SEP]` in the text stays text."""
+
+    def __init__(self, name: str) -> None:
+        with loading("tokenizer", name):
+            self.tokenizer: PreTrainedTokenizerBase = AutoTokenizer.from_pretrained(name)
+        tokenizer = self.tokenizer
+        self.special_ids = frozenset(tokenizer.all_special_ids)
+        # For a folder without tokenizer files, transformers makes one that knows no words.
+        require(
+            len(tokenizer) > len(self.special_ids),
+            f"'{name}' has no tokenizer files. Name a complete model.",
+        )
+        needed = [getattr(tokenizer, f"{role}_token_id") for role in ("cls", "sep", "pad", "mask")]
+        require(
+            None not in needed and tokenizer.is_fast,
+            f"'{name}' is not a BERT-style model: its tokenizer lacks a start, separator, "
+            "padding or mask token. Choose a masked language model.",
+        )
+        self.cls_id, self.sep_id, self.pad_id, self.mask_id = map(int, needed)
+        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        encodings = self._backend.encode_batch_fast(list(texts), add_special_tokens=False)
+        return [encoding.ids for encoding in encodings]
+
+    def fingerprint(self) -> str:
+        """Equal for tokenizers that give the same ids, whichever library version saved them."""
+        return value_checksum([self._backend.get_vocab(), self.encode([_PROBE])])
+
+    def strips_accents(self) -> bool:
+        with_ring, without = self.encode(["sål", "sal"])
+        return with_ring == without
+
+    def save(self, folder: Path) -> None:
+        self.tokenizer.save_pretrained(folder)
