@@ -16,14 +16,27 @@ _BREAK = "\0"
 """Stands for `<br>` while white space is collapsed. The parser lets none through."""
 _SPACED_BREAK = re.compile(f" ?{_BREAK} ?")
 _ALIGNMENT = re.compile(r"vertical-align\s*:\s*(super|sub)", re.IGNORECASE)
-_MARK = re.compile(r"[\[(]?(\d{1,3}|[a-z])[\])]?")
+_MARK = re.compile(r"[\[(]?\d{1,3}[\])]?")
+_MAX_OPEN_RUNS = 8
+"""Each level rewrites all the text inside it."""
 
 
 class _Role(Enum):
     RAISED = auto()
     LOWERED = auto()
-    PAGE_LINK = auto()
+    NUMERATOR = auto()
+    DENOMINATOR = auto()
+    LINK = auto()
     FOOTNOTE = auto()
+
+
+_MATH_ROLES = {
+    "msup": (None, _Role.RAISED),
+    "msub": (None, _Role.LOWERED),
+    "msubsup": (None, _Role.LOWERED, _Role.RAISED),
+    "mfrac": (_Role.NUMERATOR, _Role.DENOMINATOR),
+}
+"""MathML gives each child its role by position."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +85,7 @@ class _Reader:
             self.kinds.append(_KINDS.get(tag, inherited))
             self.preformatted += tag == "pre"
             self._enter_table_part(node, tag)
-        elif role := _role_of(node, tag):
+        elif len(self.runs) < _MAX_OPEN_RUNS and (role := _role_of(node, tag)):
             self.runs.append(_Run(node.mem_id, role, len(self.parts)))
 
     def leave(self, node: LexborNode, tag: str) -> None:
@@ -85,7 +98,7 @@ class _Reader:
             elif self.tables and _is_cell(node, tag):
                 self.tables[-1].add_cell(node, self.outputs.pop())
         elif self.runs and self.runs[-1].element == node.mem_id:
-            self._end_run(self.runs.pop())
+            self._end_run(self.runs.pop(), node)
         elif tag == "button":
             self.parts.append(" ")
 
@@ -109,29 +122,41 @@ class _Reader:
         elif tag in ("thead", "tbody", "tfoot"):
             self.tables[-1].start_group()
 
-    def _end_run(self, run: _Run) -> None:
-        whole = "".join(self.parts[run.start :])
-        text = normalise(whole.replace(_BREAK, " "))
-        if not text:
-            return
-        before = self.parts[run.start - 1][-1] if run.start else " "
+    def _end_run(self, run: _Run, node: LexborNode) -> None:
         outer = self.runs[-1] if self.runs else None
-        if outer and {outer.role, run.role} == {_Role.RAISED, _Role.PAGE_LINK}:
+        if outer and _make_footnote(outer, run, node):
             self.runs[-1] = _Run(outer.element, _Role.FOOTNOTE, outer.start)
             return
-        if outer and outer.role is _Role.FOOTNOTE:
-            return
-        if run.role is _Role.RAISED:
-            text = superscript(text)
-        elif run.role is _Role.LOWERED:
-            text = subscript(text, before)
-        elif run.role is _Role.FOOTNOTE:
-            text = footnote_mark(text) if len(text) < 20 else f" {text}"
-        elif not before.isspace() and before not in f"([{_BREAK}" and _MARK.fullmatch(text):
-            text = footnote_mark(text)
-        else:
-            return
-        self.parts[run.start :] = [f"{_edge(whole[0])}{text}{_edge(whole[-1])}"]
+        whole = "".join(self.parts[run.start :])
+        text = normalise(whole.replace(_BREAK, " "))
+        before = self.parts[run.start - 1][-1] if run.start else " "
+        if text and (rewritten := _rewrite(text, run.role, before)) != text:
+            self.parts[run.start :] = [f"{_edge(whole[0])}{rewritten}{_edge(whole[-1])}"]
+
+
+def _make_footnote(outer: _Run, inner: _Run, inner_node: LexborNode) -> bool:
+    """Whether the two are a raised link, whichever of them is outside."""
+    if outer.role is _Role.LINK and inner.role is _Role.RAISED:
+        return outer.start == inner.start and inner_node.next is None
+    return outer.role is _Role.FOOTNOTE or (outer.role, inner.role) == (_Role.RAISED, _Role.LINK)
+
+
+def _rewrite(text: str, role: _Role, before: str) -> str:
+    match role:
+        case _Role.RAISED:
+            return superscript(text)
+        case _Role.LOWERED:
+            return subscript(text, before)
+        case _Role.NUMERATOR:
+            return f"({text})/"
+        case _Role.DENOMINATOR:
+            return f"({text})"
+        case _Role.FOOTNOTE:
+            return footnote_mark(text)
+        case _Role.LINK:
+            # Marks that only a style sheet raises are known by touching the word before them.
+            is_mark = (before.isalnum() or before in ".,%") and _MARK.fullmatch(text)
+            return footnote_mark(text) if is_mark else text
 
 
 def _edge(character: str) -> str:
@@ -147,8 +172,11 @@ def _role_of(node: LexborNode, tag: str) -> _Role | None:
         return _Role.RAISED
     if tag == "sub":
         return _Role.LOWERED
-    if tag == "a" and "#" in node.attrs.sget("href"):
-        return _Role.PAGE_LINK
+    if tag == "a" and "href" in node.attrs:
+        return _Role.LINK
+    if tag.startswith("m") and (parent := node.parent) and parent.tag in _MATH_ROLES:
+        roles = zip(parent.iter(), _MATH_ROLES[parent.tag], strict=False)
+        return next((role for child, role in roles if child.mem_id == node.mem_id), None)
     # Word processors export raised text as a styled span.
     if tag == "span" and (alignment := _ALIGNMENT.search(node.attrs.sget("style"))):
         return _Role.RAISED if alignment[1].lower() == "super" else _Role.LOWERED

@@ -1,13 +1,13 @@
 """The main text of a web page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from corpus.document import Paragraph
 from corpus.html.blocks import paragraphs_of
-from corpus.html.boilerplate import drop_boilerplate
-from corpus.html.container import drop_link_lists, find_container
+from corpus.html.boilerplate import find_boilerplate
+from corpus.html.container import find_container, find_link_boxes
 from corpus.html.measures import Measures
 from corpus.html.parsing import select
 
@@ -24,15 +24,12 @@ def main_content(
     if (body := tree.body) is None:
         return ()
     for selector in content:
-        matches = _outermost(select(tree, selector))
-        if any(map(paragraphs_of, matches)):
-            drop_boilerplate(body, keep=matches)
-            if found := tuple(paragraph for node in matches for paragraph in paragraphs_of(node)):
-                return found
-    drop_boilerplate(body)
+        if found := _selected_text(body, select(tree, selector)):
+            return found
+    _drop(find_boilerplate(body))
     measures = Measures(body)
     container = find_container(body, measures)
-    drop_link_lists(container, measures)
+    _drop(find_link_boxes(container, measures))
     return paragraphs_of(container)
 
 
@@ -43,15 +40,30 @@ def strip_boilerplate(tree: LexborHTMLParser, remove: Sequence[str] = ()) -> Non
     """
     _remove(tree, remove)
     if tree.body is not None:
-        drop_boilerplate(tree.body)
+        _drop(find_boilerplate(tree.body))
+
+
+def _selected_text(body: LexborNode, matches: list[LexborNode]) -> tuple[Paragraph, ...]:
+    matches = [node for node in _outermost(matches) if paragraphs_of(node)]
+    if not matches:
+        return ()
+    # A selector such as "article" also matches readers' comments. It overrules the boilerplate
+    # rules only when they would leave it nothing.
+    suspect = {inner.mem_id for node in find_boilerplate(body) for inner in node.traverse()}
+    matches = [node for node in matches if node.mem_id not in suspect] or matches
+    _drop(find_boilerplate(body, keep=matches))
+    return tuple(paragraph for node in matches for paragraph in paragraphs_of(node))
 
 
 def _remove(tree: LexborHTMLParser, selectors: Sequence[str]) -> None:
     for selector in selectors:
-        for node in select(tree, selector):
-            # A page's state classes, such as "cookie-banner", are often set on these.
-            if node.tag not in ("html", "body"):
-                node.decompose(recursive=False)
+        # A page's state classes, such as "cookie-banner", are often set on its outermost elements.
+        _drop(node for node in select(tree, selector) if node.tag not in ("html", "body"))
+
+
+def _drop(nodes: Iterable[LexborNode]) -> None:
+    for node in nodes:
+        node.decompose(recursive=False)
 
 
 def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from corpus.html.walking import BLOCKS, Step, walk
+from corpus.html.walking import BLOCKS, HEADINGS, Step, walk
 
 _LABEL_CHARACTERS = 25
 """The start of each block does not count as prose, so that dates and labels weigh nothing."""
@@ -19,6 +19,8 @@ class Measure:
     links: int = 0
     prose: int = 0
     """The characters outside links, less the start of each block."""
+    headings: int = 0
+    linked_headings: int = 0
     has_title: bool = False
     has_main: bool = False
 
@@ -31,6 +33,8 @@ class Measure:
         self.linked += other.linked
         self.links += other.links
         self.prose += other.prose
+        self.headings += other.headings
+        self.linked_headings += other.linked_headings
         self.has_title |= other.has_title
         self.has_main |= other.has_main
 
@@ -61,6 +65,8 @@ class Measures:
             else:
                 links.pop()
                 self._measures[node.mem_id] = measure = stack.pop()
+                if value in HEADINGS:
+                    measure.headings, measure.linked_headings = 1, int(measure.link_share == 1)
                 stack[-1].add(measure)
 
     def __getitem__(self, node: LexborNode) -> Measure:

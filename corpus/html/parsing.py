@@ -8,8 +8,8 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from corpus.document import normalise
 from meda_core.errors import UserError
 
-MAX_DEPTH = 1_000
-"""The parser searches all open elements for most tags. Browsers stop nesting at 512."""
+MAX_DEPTH = 512
+"""The parser searches all open elements for most tags. Browsers stop nesting here too."""
 MAX_ATTRIBUTES = 1_000
 """The parser compares each attribute of a tag with all those before it."""
 MAX_REOPENINGS = 500_000
