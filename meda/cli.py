@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from meda.commands import corpus, crawl
+from meda.commands import corpus, crawl, training
 from meda_core.errors import UserError
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app.command("import")(corpus.import_)
 app.command()(corpus.clean)
 app.command()(corpus.stats)
 app.command()(corpus.export)
+app.command()(training.pretrain)
+app.add_typer(training.classify, name="classify")
 
 
 class _Stderr(logging.Handler):
@@ -47,6 +49,7 @@ def main() -> None:
     try:
         app(prog_name="meda")
     except UserError as error:
-        sys.exit(f"Error: {error}")
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
     except OSError as error:
         sys.exit(f"Error: {error.strerror or error}" + f": {error.filename}" * bool(error.filename))

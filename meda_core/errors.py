@@ -4,6 +4,8 @@
 class UserError(Exception):
     """A mistake in the input or the settings. The message gives the cause and the remedy."""
 
+    exit_status = 1
+
 
 def require(condition: object, message: str) -> None:
     """Stop with `message` unless `condition` holds."""

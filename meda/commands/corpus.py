@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from corpus.settings import EXPORT_PRESETS, ExportSettings, Format, ImportSettings
+from corpus.settings import EXPORT_PRESETS, CleanSettings, ExportSettings, Format, ImportSettings
 from meda.commands.options import DatabaseUrl, Overwrite, given
 from meda_core.presets import preset_values
 
@@ -48,7 +48,7 @@ def clean(
     from db.database import Database
 
     with Database(db) as database:
-        changes = given(similarity=similarity, min_words=min_words)
+        changes = given(CleanSettings, locals())
         settings = dataclasses.replace(cleaning.stored_settings(database), **changes)
         print(cleaning.clean(database, settings, workers))
 
@@ -104,9 +104,7 @@ def export(
     from corpus.export import folder as exporting
     from db.database import Database
 
-    options = given(
-        format=format, tokenizer=tokenizer, row_length=row_length, validation_share=validation_share
-    )
+    options = given(ExportSettings, locals())
     settings = ExportSettings(**preset_values(EXPORT_PRESETS, preset) | options)
     with Database(db) as database:
         logger.info("%s", cleaning.clean(database, cleaning.stored_settings(database)))

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import dataclasses
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +17,11 @@ Overwrite = Annotated[
 ]
 
 
-def given(**options: Any) -> dict[str, Any]:
-    """The options that the user typed. The rest take their defaults from the settings classes."""
-    return {name: value for name, value in options.items() if value is not None}
+def given(settings: type[Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of `settings` that the user typed. The rest keep the defaults declared there."""
+    typed = {field.name: arguments.get(field.name) for field in dataclasses.fields(settings)}
+    return {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in typed.items()
+        if value is not None
+    }

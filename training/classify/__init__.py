@@ -1,0 +1,1 @@
+"""Sentence and document classification."""

@@ -1,0 +1,111 @@
+"""Loading and saving Hugging Face models."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoConfig, PreTrainedModel
+
+from meda_core.errors import UserError, first_line, require
+from meda_core.files import file_checksum, value_checksum
+from meda_core.tokenizer import TextEncoder, loading
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    network: PreTrainedModel
+    encoder: TextEncoder
+
+    @property
+    def max_length(self) -> int:
+        """The longest input, special tokens included."""
+        embeddings = getattr(self.network.base_model, "embeddings", None)
+        # RoBERTa and its kin count positions from just after the padding id.
+        padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+        positions = int(self.network.config.max_position_embeddings)
+        return positions if padding is None else positions - int(padding) - 1
+
+    @property
+    def spacing(self) -> bool:
+        """Whether the model was adapted to text with the paper's spacing."""
+        return bool(self._notes.get("spacing"))
+
+    @property
+    def restricted_sources(self) -> list[str]:
+        return list(self._notes.get("restricted_sources", []))
+
+    def note_corpus(self, *, spacing: bool, restricted_sources: list[str]) -> None:
+        """Kept in `config.json`, so it passes on to every model that is made from this one."""
+        restricted = sorted({*self.restricted_sources, *restricted_sources})
+        self.network.config.meda = {"spacing": spacing, "restricted_sources": restricted}
+
+    def save(self, folder: Path) -> None:
+        try:
+            self.network.save_pretrained(folder)
+        except SafetensorError as error:
+            raise UserError(f"Cannot save the model: {first_line(error)}") from error
+        self.encoder.save(folder)
+
+    @property
+    def _notes(self) -> dict[str, Any]:
+        return getattr(self.network.config, "meda", {})
+
+
+def load_model(
+    auto_class: Any, name: str, encoder: TextEncoder, *, seed: int, fresh: bool, **config: Any
+) -> Model:
+    """In fp32. Weights that `name` lacks, or all if `fresh`, are drawn from `seed`."""
+    torch.manual_seed(seed)
+    with loading("model", name):
+        configuration = AutoConfig.from_pretrained(name)
+        configuration.update(config)
+        if fresh:
+            network = auto_class.from_config(configuration, dtype=torch.float32)
+        else:
+            network = _load_weights(auto_class, name, configuration)
+    size = network.get_input_embeddings().num_embeddings
+    require(
+        len(encoder.tokenizer) <= size,
+        f"'{name}' has room for {size:,} tokens, but the tokenizer has {len(encoder.tokenizer):,}. "
+        "Use the model's own tokenizer or, with fresh weights, raise vocab_size.",
+    )
+    return Model(network, encoder)
+
+
+def model_identity(name: str) -> str:
+    """A hub name as it is; a local model by its content, wherever it lies."""
+    path = Path(name)
+    if not path.exists():
+        return name
+    files = [path] if path.is_file() else sorted(path.iterdir())
+    parts = [file for file in files if file.suffix in (".safetensors", ".bin") or file == path]
+    return value_checksum([file_checksum(file) for file in parts or [path / "config.json"]])
+
+
+def _load_weights(auto_class: Any, name: str, configuration: Any) -> Any:
+    try:
+        network, report = auto_class.from_pretrained(
+            name,
+            config=configuration,
+            dtype=torch.float32,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
+        )
+    except SafetensorError as error:
+        raise ValueError(f"its weights are damaged ({first_line(error)})") from error
+    absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
+    in_encoder = sorted(
+        key
+        for key in absent
+        if key.startswith(f"{network.base_model_prefix}.") and "pooler" not in key
+    )
+    if in_encoder:
+        raise ValueError(f"its weights do not match its config, starting with {in_encoder[0]}")
+    if absent and network.get_output_embeddings() is not None:
+        logger.warning("'%s' has no head for masked words, so the loss will start high.", name)
+    return network

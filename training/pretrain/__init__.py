@@ -1,0 +1,1 @@
+"""Domain-adaptive masked language modelling."""

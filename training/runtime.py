@@ -1,0 +1,142 @@
+"""Where and how a model runs: device, precision, and the size of one pass."""
+
+import ctypes
+import logging
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers import PreTrainedModel
+
+from meda_core.errors import require
+from training.cpu_dropout import use_cheap_dropout
+from training.settings import Device, Precision, TrainSettings
+from training.team import Team, join_team
+
+Indices = NDArray[np.int64]
+
+CPU_TOKENS_PER_PASS = 2048
+GPU_TOKENS_PER_PASS = 32_768
+"""Enough to fill an H100. Smaller cards start lower."""
+GPU_BYTES_PER_TOKEN = 1_800_000
+"""About twice what BERT-base needs. If a model needs more, the loop halves the pass."""
+
+_DTYPES = {
+    Precision.FP32: torch.float32,
+    Precision.BF16: torch.bfloat16,
+    Precision.FP16: torch.float16,
+}
+
+
+@dataclass(slots=True)
+class Runtime:
+    device: torch.device
+    precision: Precision
+    team: Team
+    micro_batch_size: int | None
+    tokens_per_pass: int
+
+    def adopt(self, model: PreTrainedModel) -> None:
+        torch.nn.Module.to(model, self.device)
+        if self.device.type == "cpu":
+            use_cheap_dropout(model)
+
+    def autocast(self) -> torch.autocast:
+        mixed = self.precision is not Precision.FP32
+        return torch.autocast(self.device.type, _DTYPES[self.precision] if mixed else None, mixed)
+
+    def tensor(self, array: NDArray[Any]) -> torch.Tensor:
+        """A copy from pinned memory does not wait for the GPU."""
+        tensor = torch.from_numpy(array)
+        if self.device.type == "cuda":
+            return tensor.pin_memory().to(self.device, non_blocking=True)
+        return tensor
+
+    def passes(self, examples: Indices, token_counts: Indices) -> list[Indices]:
+        """This process's share of `examples`, in micro-batches of like length."""
+        mine = examples[self.team.rank :: self.team.size]
+        mine = mine[np.argsort(-token_counts[mine], kind="stable")]
+        passes = []
+        while len(mine):
+            fitting = max(1, self.tokens_per_pass // int(token_counts[mine[0]]))
+            size = self.micro_batch_size or fitting
+            passes.append(mine[:size])
+            mine = mine[size:]
+        return passes
+
+    def halve_passes(self, failed_size: int) -> None:
+        require(
+            failed_size > 1,
+            "The GPU ran out of memory on a single example. Free it, or choose a smaller model.",
+        )
+        self.tokens_per_pass //= 2
+        self.micro_batch_size = self.micro_batch_size and failed_size // 2
+
+    def describe(self) -> str:
+        on_gpu = self.device.type == "cuda"
+        name = (
+            torch.cuda.get_device_name() if on_gpu else f"CPU ({torch.get_num_threads()} threads)"
+        )
+        return f"{self.team.size} × {name}, {self.precision}"
+
+
+@contextmanager
+def open_runtime(settings: TrainSettings) -> Iterator[Runtime]:
+    device = _choose_device(settings.device)
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+        fitting = torch.cuda.get_device_properties(device).total_memory // GPU_BYTES_PER_TOKEN
+        tokens_per_pass = min(GPU_TOKENS_PER_PASS, 1 << (fitting.bit_length() - 1))
+    else:
+        _keep_freed_memory()
+        tokens_per_pass = CPU_TOKENS_PER_PASS
+    precision = settings.precision
+    if precision is Precision.AUTO:
+        precision = fastest_precision(device)
+    with join_team(device) as team:
+        if not team.is_leader:
+            logging.disable(logging.INFO)
+        yield Runtime(device, precision, team, settings.micro_batch_size, tokens_per_pass)
+
+
+def fastest_precision(device: torch.device) -> Precision:
+    """Emulated bf16 is slower than fp32, so it is chosen only where the hardware has it."""
+    if device.type == "cuda":
+        return gpu_precision(torch.cuda.get_device_capability(device))
+    features = torch.cpu.get_capabilities()
+    native = features.get("avx512_bf16") or features.get("amx_bf16")
+    return Precision.BF16 if native else Precision.FP32
+
+
+def gpu_precision(capability: tuple[int, int]) -> Precision:
+    """Tensor cores came with Volta (7.0, the V100), and bf16 with Ampere (8.0)."""
+    if capability >= (8, 0):
+        return Precision.BF16
+    return Precision.FP16 if capability >= (7, 0) else Precision.FP32
+
+
+def _choose_device(wanted: Device) -> torch.device:
+    if wanted is Device.CPU or (wanted is Device.AUTO and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    index, count = int(os.environ.get("LOCAL_RANK", 0)), torch.cuda.device_count()
+    require(
+        index < count,
+        f"torch sees {count} GPUs, and this process needs number {index + 1}. "
+        "Start no more processes than there are GPUs, or use --device cpu.",
+    )
+    return torch.device("cuda", index)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks back to the kernel, which then zeroes them again on every pass."""
+    if platform.libc_ver()[0] == "glibc":
+        m_trim_threshold, m_mmap_max = -1, -4
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(m_mmap_max, 0)
+        mallopt(m_trim_threshold, -1)
