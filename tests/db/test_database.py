@@ -7,12 +7,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from db import schema
+from db.crawl_tables import crawl_urls, crawls
 from db.database import Database
 from db.tables import metadata, recipes
 from meda_core.errors import UserError
 
 
 def test_migrations_build_the_declared_tables(database):
+    assert {crawls, crawl_urls} <= set(metadata.tables.values())
     with database.read() as connection:
         assert schema.stored_revision(connection) == schema.latest_revision()
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []

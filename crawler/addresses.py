@@ -1,0 +1,81 @@
+"""Web addresses: one spelling for each, and files that list them."""
+
+import ipaddress
+import re
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from meda_core.decoding import decode
+from meda_core.errors import require
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+")
+_ESCAPE = re.compile("%[0-9a-fA-F]{2}")
+_UNRESERVED = re.compile("[A-Za-z0-9._~-]")
+_TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|phpsessid|jsessionid)=", re.IGNORECASE)
+
+
+class Address(NamedTuple):
+    scheme: str
+    host: str
+    """In lower case, with the port unless that is the scheme's default."""
+    path: str
+    """With the query, without the fragment."""
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.host}"
+
+    @property
+    def site(self) -> str:
+        """What `www.` and the bare host have in common."""
+        return self.host.removeprefix("www.")
+
+    def __str__(self) -> str:
+        return self.origin + self.path
+
+
+def split_address(url: str) -> Address | None:
+    """The parts of an http(s) address in their usual spelling. None for anything else."""
+    try:
+        parts = urlsplit(url.strip())
+        host, port = (parts.hostname or "").rstrip(".").encode("idna").decode(), parts.port
+        query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
+        path = quote((parts.path or "/") + f"?{query}" * bool(query), safe="%/?:@!$&'()*+,;=[]")
+    except ValueError:
+        return None
+    if parts.scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(host):
+        return None
+    if ":" in host:
+        host = f"[{host}]"
+    if port not in (None, _DEFAULT_PORTS[parts.scheme]):
+        host = f"{host}:{port}"
+    return Address(parts.scheme, host, _ESCAPE.sub(_respell, path))
+
+
+def _respell(escape: re.Match[str]) -> str:
+    character = chr(int(escape[0][1:], 16))
+    return character if _UNRESERVED.match(character) else escape[0].upper()
+
+
+def origin_of(url: str) -> str:
+    """The scheme, host and port of an address that is known to be one."""
+    address = split_address(url)
+    assert address, url
+    return address.origin
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def read_addresses(path: Path) -> list[str]:
+    """The lines of a list of addresses, without blank lines, comments and spreadsheet quotes."""
+    require(path.is_file(), f"There is no file {path}. Give a text file with an address a line.")
+    lines = (line.strip("\"',; \t\xa0") for line in decode(path.read_bytes(), path).splitlines())
+    return [line for line in lines if line and not line.startswith("#")]

@@ -1,0 +1,55 @@
+"""Which crawls a database has seen, and under which settings."""
+
+import dataclasses
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from crawler.addresses import read_addresses
+from crawler.sources import Source
+from db.crawl_tables import crawls
+from db.database import Database
+
+EXTRACTION_VERSION = 1
+"""Raise it when the code gets other text or links from the same page, so that none is a 304."""
+
+_START_FIELDS = ("start_urls", "sitemaps", "base_url", "urls")
+
+
+def is_up_to_date(database: Database, source: Source) -> bool:
+    """Whether the latest crawl of `source` finished well, with the settings that it has now."""
+    with database.read() as connection:
+        latest = latest_crawl(connection, crawls.c.source == source.name)
+    return (
+        latest is not None
+        and latest.succeeded
+        and (latest.rules, latest.start) == (rules_digest(source), start_digest(source))
+    )
+
+
+def latest_crawl(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool]
+) -> sa.Row[*tuple[Any, ...]] | None:
+    query = sa.select(crawls).where(*conditions).order_by(crawls.c.id.desc()).limit(1)
+    return connection.execute(query).first()
+
+
+def rules_digest(source: Source) -> str:
+    """Stands for everything that decides what is taken from a page."""
+    fields = dataclasses.asdict(source).items()
+    return _digest([EXTRACTION_VERSION, {k: v for k, v in fields if k not in _START_FIELDS}])
+
+
+def start_digest(source: Source) -> str:
+    """Stands for where a crawl begins. A file of addresses counts by its content."""
+    listed = None if source.urls is None else read_addresses(Path(source.urls))
+    return _digest(
+        [source.start_urls, source.sitemaps, (source.base_url or "").rstrip("/"), listed]
+    )
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
