@@ -56,7 +56,7 @@ def read_labelled(folder: Path, text_column: str, label_column: str) -> Labelled
     require(len(spellings) > 1, f"The training file in {folder} needs two or more labels.")
     require(
         len(spellings) < len(rows["train"]) or len(spellings) <= 10,
-        f"Every training row in {folder} has its own label. Check that the columns are not swapped.",
+        f"Every training row in {folder} has its own label. Are the columns swapped?",
     )
     number = {key: index for index, key in enumerate(sorted(spellings))}
     for row in rows["validation"] + rows["test"]:

@@ -1,0 +1,1 @@
+"""Measurements. Run each from the clone: `python -m benchmarks.NAME`."""
