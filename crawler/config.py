@@ -9,7 +9,6 @@ from meda_core.errors import require
 from meda_core.settings import build, read_settings, refuse_unknown
 
 DEFAULT_PATH = Path("meda.toml")
-POLITE_DELAY_SECONDS = 1.0
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -30,7 +30,7 @@ class Mark(StrEnum):
 _MARK = re.compile(f"([{''.join(Mark)}])")
 _ANSWER_NAMES = names("answer svar svaret ekspertsvar laegesvar")
 _QUESTION_NAMES = names("question spoergsmaal spoergsmal sporgsmaal sporgsmal spørgsmål followup")
-_END_NAMES = names("answers comment comments kommentar kommentarer questions related relaterede")
+_END_NAMES = names("comment comments kommentar kommentarer questions related relaterede")
 _NOT_THE_TEXT = names(
     "author btn button count date form has heading label link list meta no reader teaser title "
     "user with"
@@ -125,7 +125,7 @@ class _Marker:
             self._marks += Mark.QUESTION
         elif _END_LABEL.search(label):
             self._marks += Mark.END
-        elif self._ends_labelled_answer(tag):
+        elif self._ends_answer(tag):
             self._marks += Mark.CLOSE
 
     def leave(self, node: LexborNode, tag: str) -> None:
@@ -136,10 +136,10 @@ class _Marker:
         for elements in (self._muted, self._answers, self._questions, self._closing):
             elements.discard(key)
 
-    def _ends_labelled_answer(self, tag: str) -> bool:
+    def _ends_answer(self, tag: str) -> bool:
         if tag == "hr":
-            # Marks are still waiting for text when the line only underlines the label.
-            return bool(self._label_rank) and not self._marks
+            # Marks are still waiting for text when the line only underlines a label.
+            return not self._marks
         return tag in HEADINGS and tag <= self._label_rank and not self._answers
 
     def _enter_label(self, node: LexborNode, tag: str) -> None:

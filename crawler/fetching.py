@@ -13,8 +13,8 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
 from crawler.addresses import Address, is_loopback, origin_of
-from crawler.config import POLITE_DELAY_SECONDS, CrawlSettings
-from crawler.pacing import Pace, retry_after_seconds
+from crawler.config import CrawlSettings
+from crawler.pacing import Pace, least_delay_seconds, retry_after_seconds
 from crawler.scope import Scope
 from crawler.visits import Outcome, Target
 from meda_core.errors import UserError, first_line, require
@@ -190,8 +190,5 @@ class Fetcher:
 
     def _pace(self, address: Address) -> Pace:
         if address.site not in self._paces:
-            delay = self._settings.delay_seconds
-            if delay is None:
-                delay = 0.0 if is_loopback(address.origin) else POLITE_DELAY_SECONDS
-            self._paces[address.site] = Pace(delay)
+            self._paces[address.site] = Pace(least_delay_seconds(self._settings, address.origin))
         return self._paces[address.site]

@@ -8,6 +8,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+from crawler.addresses import is_loopback
+from crawler.config import CrawlSettings
+
+POLITE_DELAY_SECONDS = 1.0
 JITTER = 0.25
 """A pause is up to this share longer, and never shorter."""
 MAX_THROTTLE_SECONDS = 30.0
@@ -49,6 +53,12 @@ class Pace:
         if seconds > self.floor_seconds:
             self.floor_seconds = seconds
             self.hold(seconds)
+
+
+def least_delay_seconds(settings: CrawlSettings, origin: str) -> float:
+    if settings.delay_seconds is not None:
+        return settings.delay_seconds
+    return 0.0 if is_loopback(origin) else POLITE_DELAY_SECONDS
 
 
 def retry_after_seconds(header: str) -> float:

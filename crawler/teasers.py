@@ -27,6 +27,7 @@ def remove_teasers(anchors: Iterable[LexborNode]) -> None:
 
 
 def _teaser_of(anchor: LexborNode) -> list[LexborNode]:
+    label = anchor.text().strip()
     block: LexborNode | None = None
     card: LexborNode | None = None
     for node in _small_ancestors(anchor):
@@ -34,20 +35,26 @@ def _teaser_of(anchor: LexborNode) -> list[LexborNode]:
             block = node
             if node.tag == "p" and _is_mention(anchor, node):
                 return []
-        if node.tag in ("li", "tr", "article") or _CARD_NAME.search(
-            node.attrs.sget("class").lower()
-        ):
+        if _is_card(node, label):
             card = node
     if card is not None:
         return [card]
     if block is not None and (block.tag in HEADINGS or block.tag == "dt"):
         return [block, *_excerpt_after(block)]
-    is_text_block = block is not None and len(block.css("p, ul, ol, table")) == (block.tag == "p")
-    whole = block if block is not None and is_text_block else anchor
-    text = whole.text().strip().lower()
-    if _READ_MORE.match(text) and len(text.split()) <= TITLE_WORDS:
+    goes_on = _READ_MORE.match(label.lower())
+    whole = anchor
+    if block is not None and (block.tag == "p" or (goes_on and block.css_first("p") is None)):
+        whole = block
+    if goes_on and len(whole.text().split()) <= TITLE_WORDS:
         return [whole, *_excerpt_before(whole)]
     return [whole]
+
+
+def _is_card(node: LexborNode, label: str) -> bool:
+    if node.tag in ("li", "tr") or _CARD_NAME.search(node.attrs.sget("class").lower()):
+        return True
+    text = node.text().strip()
+    return node.tag in ("article", "div") and text != label != "" and text.startswith(label)
 
 
 def _small_ancestors(anchor: LexborNode) -> Iterable[LexborNode]:

@@ -27,9 +27,9 @@ def crawl(
 
     Example: meda crawl netdoktor
     """
-    from crawler import runner
+    from crawler.runner import crawl as run_crawls
 
-    for summary in runner.crawl(
+    for summary in run_crawls(
         names, database_url=database_url, settings_path=settings, base_url=base_url, urls=urls
     ):
         print(summary)

@@ -1,0 +1,76 @@
+import dataclasses
+import pickle
+
+import pytest
+
+from corpus.document import Document, Paragraph
+from crawler.frontier import Frontier
+from crawler.history import is_up_to_date
+from crawler.sources import NETDOKTOR
+from crawler.visits import Link, Outcome, Target, Validators, Visit
+from db.tables import documents
+
+
+def kept(target, *links):
+    document = Document(source="netdoktor", url=target.url, paragraphs=(Paragraph("Tekst."),))
+    validators = Validators('"1"', None, Outcome.KEPT)
+    return Visit(target, Outcome.KEPT, document, tuple(map(Link, links)), validators)
+
+
+def crawl(database, source, links_of=lambda url: (), mirror=""):
+    frontier = Frontier(database, source, mirror)
+    frontier.begin([Link("/")])
+    while window := frontier.take(2):
+        frontier.commit([kept(target, *links_of(target.url)) for target in window])
+    return frontier.finish()
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [
+        ({"max_depth": 2}, "7 kept, 0 unchanged, 0 retired, 8 skipped\n  beyond max depth: 8"),
+        ({"max_urls": 4}, "4 kept, 0 unchanged, 0 retired, 5 skipped\n  beyond max urls: 5"),
+    ],
+)
+def test_an_endless_site_ends_at_the_limits(database, limit, expected):
+    source = dataclasses.replace(NETDOKTOR, **limit)
+    summary = crawl(database, source, lambda url: ("/", f"{url}a", f"{url}b"))
+    assert str(pickle.loads(pickle.dumps(summary))) == f"netdoktor: {expected}"
+
+
+def test_a_visit_that_cannot_be_committed_whole_leaves_nothing(database):
+    frontier = Frontier(database, NETDOKTOR, "")
+    frontier.begin([Link("/")])
+    broken = dataclasses.replace(kept(Target("/")), links=(Link("/a"), None))
+    with pytest.raises(AttributeError):
+        frontier.commit([broken])
+    assert frontier.take(5) == [Target("/")]
+    with database.read() as connection:
+        assert connection.execute(documents.select()).all() == []
+
+
+def test_a_mirror_has_a_queue_of_its_own(database):
+    crawl(database, NETDOKTOR, lambda _: ["/a"], mirror="http://localhost:8000")
+    frontier = Frontier(database, NETDOKTOR, "")
+    frontier.begin([Link("/")])
+    assert frontier.take(5) == [Target("/")]
+
+
+def test_a_source_is_up_to_date_after_a_whole_crawl_with_the_same_settings(database, tmp_path):
+    (file := tmp_path / "urls.txt").write_text("/a")
+    source = dataclasses.replace(NETDOKTOR, urls=str(file))
+    assert not is_up_to_date(database, source)
+    crawl(database, source)
+    assert is_up_to_date(database, source)
+    assert not is_up_to_date(database, dataclasses.replace(source, licence="CC0-1.0"))
+    assert not is_up_to_date(database, dataclasses.replace(source, base_url="http://localhost"))
+    file.write_text("/b")
+    assert not is_up_to_date(database, source)
+
+    crawl(database, source)
+    frontier = Frontier(database, source, "")
+    frontier.begin([])
+    assert not is_up_to_date(database, source)
+    frontier.commit([Visit(Target("/"), Outcome.FAILED)])
+    frontier.finish()
+    assert not is_up_to_date(database, source)

@@ -1,0 +1,148 @@
+import dataclasses
+
+import pytest
+
+from crawler.scope import Scope
+from crawler.sources import NETDOKTOR
+from crawler.visits import Link, Outcome
+from meda_core.errors import UserError
+
+HOME = "https://netdoktor.dk"
+
+
+def scope(**changes):
+    return Scope(dataclasses.replace(NETDOKTOR, **changes))
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/debat/",
+        "/Debat/traad/1",
+        "/debatforum/a",
+        "/sundhedsdebat.htm",
+        "/%64ebat/",
+        "/%2564ebat",
+        "/a/../debat/",
+        "/side.php?sektion=debat",
+        "/forum/1",
+        "/discussions/1",
+        "/kultur",
+        "/KULTUR/film",
+        "/kultur.htm",
+        "/kultur.php?a=1",
+        "/tema/kultur/film",
+        "/kultur-og-livsstil/film",
+        "/index.php?sektion=kultur",
+        "/kultur;id=1/",
+        "/k%75ltur/",
+        "/testdigselv/",
+        "/test-dig-selv/bmi",
+        "/Test_Dig_Selv.htm",
+        "/test%20dig%20selv",
+        "/behandlerguiden/a",
+        "/behandler-guiden",
+        "/nyhedsbrev.php",
+        "/nyhedsbreve/",
+        "/nyheder/2022/a",
+        "/sundhedsnyheder/",
+        "/privacy-policy",
+        "/om/privacypolicy.htm",
+        "/kontakt-netdoktor/",
+        "/cookie-information",
+        "/disclaimer.htm",
+        "/sponsor-indhold/a",
+        "/interactive/interactivetests/bmi.php",
+        "/interactive/bmi.php",
+    ],
+)
+def test_the_sections_that_are_not_medical_are_excluded(path):
+    assert scope().link(path, HOME).refusal is Outcome.EXCLUDED
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/undersoegelser/bakteriekultur.htm",
+        "/bakteriekultur/urin",
+        "/sygdomme/kultur-af-bakterier/",
+        "/kultur-af-bakterier/",
+        "/sygdomme/bakterie-kultur.htm",
+        "/sygdomme/kulturchok",
+        "/boern/slugte-batterier",
+        "/hoerelse/gode-batterier",
+        "/soeg?q=bakteriekultur",
+        "/test-dit-syn",
+        "/brevkasser/a",
+    ],
+)
+def test_an_article_is_not_excluded_for_a_word_in_its_name(path):
+    assert scope().link(path, HOME) == Link(HOME + path)
+
+
+@pytest.mark.parametrize("host", ["debat.netdoktor.dk", "kultur.netdoktor.dk"])
+def test_a_subdomain_that_names_a_section_is_never_fetched(host):
+    assert scope().link(f"https://{host}/a") is None
+    assert scope(hosts=(host,)).link(f"https://{host}/a").refusal is Outcome.EXCLUDED
+
+
+@pytest.mark.parametrize(
+    "href",
+    [
+        "sår",
+        " ./s%c3%a5r#top ",
+        "../a/%73år?utm_source=x",
+        "//www.netdoktor.dk/a/sår",
+        "HTTP://WWW.Netdoktor.DK:80/a/sår",
+        "https://nogen@netdoktor.dk./a/sår?",
+    ],
+)
+def test_the_spellings_of_an_address_are_one_page(href):
+    assert scope().link(href, f"{HOME}/a/b") == Link(f"{HOME}/a/s%C3%A5r")
+
+
+@pytest.mark.parametrize(
+    "href",
+    [
+        "https://example.org/",
+        "https://netdoktor.dk.example.org/",
+        "https://netdoktor.dk@example.org/",
+        "https://netdoktor.dk:8443/",
+        "ftp://netdoktor.dk/",
+        "file:///a",
+        "javascript:void(0)",
+        "http://[",
+        "//:x",
+    ],
+)
+def test_what_is_off_the_hosts_or_no_address_is_no_link(href):
+    assert scope().link(href, HOME) is None
+
+
+def test_a_mirror_stands_in_for_the_real_hosts_whatever_it_is_called():
+    mirrored = scope(base_url="http://forum.test:8000/kopi/")
+    assert mirrored.start_points() == [Link("http://forum.test:8000/kopi/")]
+    assert str(mirrored.locate("https://www.netdoktor.dk/a")) == "http://forum.test:8000/kopi/a"
+    assert mirrored.locate("http://forum.test:8001/a") is None
+
+
+@pytest.mark.parametrize(
+    ("path", "is_question", "is_private_item"),
+    [
+        ("/brevkasser/", True, False),
+        ("/Brevkasse/index.html", True, False),
+        ("/hud/spoerg-brevkassen/eksem.htm", True, True),
+        ("/brevkasse.php?id=4", True, True),
+        ("/debat/min-historie", False, True),
+        ("/hud/eksem", False, False),
+    ],
+)
+def test_private_pages_are_known_by_their_address(path, is_question, is_private_item):
+    assert scope().is_question(HOME + path) == is_question
+    assert scope().is_private_item(HOME + path) == is_private_item
+
+
+def test_a_file_without_an_address_of_the_source_is_refused(tmp_path):
+    (tmp_path / "urls.txt").write_text("https://example.org/a\n")
+    with pytest.raises(UserError, match=r"holds no address on netdoktor\.dk"):
+        scope(urls=str(tmp_path / "urls.txt")).start_points()
