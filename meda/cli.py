@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from meda.commands import corpus, crawl, training
+from meda.commands import corpus, crawl, project, training
 from meda_core.errors import UserError
 
 app = typer.Typer(
@@ -16,6 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(project.demo)
+app.command()(project.init)
+app.command()(project.run)
 app.command()(crawl.crawl)
 app.command("import")(corpus.import_)
 app.command()(corpus.clean)

@@ -34,12 +34,17 @@ def refuse_unknown(names: Iterable[str], known: Collection[str], where: str) -> 
             raise UserError(f"{where}: '{name}' is not known. {hint}")
 
 
-def build(kind: type[T], table: object, where: str, defaults: T | None = None) -> T:
-    """The dataclass `kind` from a TOML table, laid over `defaults` when they are given."""
+def build(
+    kind: type[T], table: object, where: str, defaults: T | None = None, also: Iterable[str] = ()
+) -> T:
+    """The dataclass `kind` from a TOML table, laid over `defaults` when they are given.
+
+    `also` names keys that the caller has taken out, so that a misspelling of one is recognised.
+    """
     if not isinstance(table, Mapping):
         raise UserError(f"{where} must be a table of `key = value` lines.")
     names = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
-    refuse_unknown(table, names, where)
+    refuse_unknown(table, [*names, *also], where)
     base = {} if defaults is None else {name: getattr(defaults, name) for name in names}
     try:
         return msgspec.convert({**base, **table}, kind)

@@ -2,15 +2,14 @@
 
 import logging
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from meda.commands.options import Overwrite, given
+from meda.extras import require_train_extra
 from meda_core.base_models import DANISH_BASE
-from meda_core.errors import require
 from meda_core.presets import preset_values
 from training.settings import (
     PRETRAIN_PRESETS,
@@ -103,13 +102,6 @@ def train_classifier(
     from training.classify import job
 
     _announce(job.summary(job.train_classifier(data, out, settings, overwrite=overwrite)), out)
-
-
-def require_train_extra() -> None:
-    require(
-        all(map(find_spec, ("torch", "tensorboard", "matplotlib"))),
-        "Training needs the train extra: run `pip install '.[train]'` in meda's clone.",
-    )
 
 
 def _announce(summary: str, out: Path) -> None:
