@@ -21,6 +21,7 @@ from meda_core.batching import batches
 from meda_core.parallel import ordered_map
 from meda_core.progress import progress
 
+BATCH_CHARACTERS = 4_000_000
 BATCH_PARAGRAPHS = 10_000
 STORED_RECIPE = sa.select(recipes.c.recipe).where(recipes.c.stage == "clean")
 _NEW = -1
@@ -102,7 +103,7 @@ def _fingerprint_new(
     with database.read() as connection:
         total = connection.scalar(sa.select(sa.func.count()).where(unhashed))
         rows = map(tuple, connection.execute(query.execution_options(yield_per=1_000)))
-        work = batches(rows, 4_000_000, lambda row: len(row[2]) + 100)
+        work = batches(rows, BATCH_CHARACTERS, lambda row: len(row[2]) + 100)
         with progress("Hashing paragraphs", total) as meter:
             for changes in ordered_map(partial(_fingerprint, settings.min_words), work, workers):
                 _update(database, changes)

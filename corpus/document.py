@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from meda_core.normal_form import normalise as normalise
+from meda_core.normal_form import normalise
 
 
 class Kind(StrEnum):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from corpus.document import normalise
 from corpus.readers import READERS, Origin
 from corpus.settings import ImportSettings
 from corpus.store import Change, retire_documents, store_documents
@@ -15,6 +14,7 @@ from db.database import Database
 from db.tables import documents
 from meda_core.batching import batches
 from meda_core.errors import UserError, require
+from meda_core.normal_form import normalise
 from meda_core.progress import Meter, progress
 from meda_core.records import suffix_of
 

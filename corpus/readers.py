@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from corpus.document import Document, Kind, normalise, to_paragraphs, utc_now
+from corpus.document import Document, Kind, to_paragraphs, utc_now
 from meda_core.errors import require
+from meda_core.normal_form import normalise
 from meda_core.records import JSONL_SUFFIXES, Record, read_jsonl, read_text
 
 

@@ -6,10 +6,11 @@ from enum import StrEnum
 
 from selectolax.lexbor import LexborNode
 
-from corpus.document import Paragraph, normalise
+from corpus.document import Paragraph
 from corpus.html.blocks import paragraphs_of
 from corpus.html.parsing import names
 from corpus.html.walking import BLOCKS, HEADINGS, Step, walk
+from meda_core.normal_form import normalise
 
 
 class Mark(StrEnum):

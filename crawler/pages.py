@@ -8,7 +8,7 @@ from scrapy.http import Response
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
-from corpus.document import Document, Kind, Paragraph, normalise
+from corpus.document import Document, Kind, Paragraph
 from corpus.html.content import main_content
 from corpus.html.parsing import PageTooComplex, parse, title_of
 from crawler.answers import answers_of, is_correspondence
@@ -18,6 +18,7 @@ from crawler.sitemaps import read_sitemap
 from crawler.sources import Source
 from crawler.teasers import remove_teasers
 from crawler.visits import Link, Outcome, Role, Target, Validators, Visit
+from meda_core.normal_form import normalise
 
 MAX_LINK_CHARACTERS = 300
 """A longer paragraph is text, even inside a link."""

@@ -83,12 +83,13 @@ class Database:
             return
         with self._connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
-            connection.detach()  # Closing must end the session, which releases the lock.
             take = sa.func.pg_advisory_lock if wait else sa.func.pg_try_advisory_lock
             if connection.scalar(sa.select(take(_lock_key(job)))) is False:
                 raise busy
-            yield
-            connection.execute(sa.select(sa.func.pg_advisory_unlock(_lock_key(job))))
+            try:
+                yield
+            finally:
+                connection.execute(sa.select(sa.func.pg_advisory_unlock(_lock_key(job))))
 
     @contextmanager
     def _connect(self) -> Iterator[sa.Connection]:

@@ -50,10 +50,18 @@ class TextEncoder:
         self._backend.no_truncation()
         self._backend.no_padding()
         self._backend.encode_special_tokens = True
+        self._spellings = {
+            marker: [
+                found
+                for character in self._backend.id_to_token(marker)
+                if (found := self._backend.token_to_id(character)) is not None
+            ]
+            for marker in self.special_ids - {tokenizer.unk_token_id}
+        }
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
         encodings = self._backend.encode_batch_fast(list(texts), add_special_tokens=False)
-        return [encoding.ids for encoding in encodings]
+        return [self._without_markers(encoding.ids) for encoding in encodings]
 
     def fingerprint(self) -> str:
         """Equal for tokenizers that give the same ids, whichever library version saved them."""
@@ -65,3 +73,9 @@ class TextEncoder:
 
     def save(self, folder: Path) -> None:
         self.tokenizer.save_pretrained(folder)
+
+    def _without_markers(self, ids: list[int]) -> list[int]:
+        """SentencePiece finds `<s>` in its vocabulary even as plain text, so that is spelt out."""
+        if self._spellings.keys().isdisjoint(ids):
+            return ids
+        return [piece for token in ids for piece in self._spellings.get(token, [token])]

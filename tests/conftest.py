@@ -4,12 +4,17 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from db.database import Database
+from tests.builders import tiny_model, tiny_shards
+
+# Tests run side by side, and tiny models gain nothing from more threads.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -82,3 +87,20 @@ def real_data():
     if not os.environ.get("MEDA_TEST_DATA"):
         pytest.skip("MEDA_TEST_DATA is not set")
     return Path(os.environ["MEDA_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def model_of(tmp_path_factory):
+    """Gives the folder of a tiny model of some family. It is built once, so leave it as it is."""
+
+    @cache
+    def build(family="bert", dropout=0.1):
+        return tiny_model(tmp_path_factory.mktemp(family), family, dropout)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def shards_of(tmp_path_factory):
+    """Gives the folder of the sample text as shards for a model. Leave that as it is too."""
+    return cache(lambda model: tiny_shards(tmp_path_factory.mktemp("export") / "shards", model))

@@ -1,7 +1,7 @@
 """Words as numbers, and the words in which two paragraphs may never differ."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -42,7 +42,8 @@ _OPPOSITES = """
     over under mindst højst før efter mere mindre højere lavere høj højt lav lavt positiv negativ
     højre venstre maksimalt minimalt
 """
-_OPPOSITE_PREFIXES = ("hyper", "hypo", "kontraindi", "ikke-", "non-")
+# Danish u- is English un-, except in the common stems that are listed.
+_OPPOSITE_PREFIX = re.compile("hyper|hypo|kontraindi|ikke-|non-|u(?!d|nd|ng|ge|rin)")
 
 _BINDS_NEXT = frozenset((_NEGATIONS + _NUMBERS + _PER).split())
 _GUARDED = frozenset((_UNITS + _OPPOSITES).split())
@@ -64,20 +65,26 @@ class Words:
 
 
 def read_words(texts: Sequence[str]) -> Words:
-    """Letter case and the punctuation around a word are ignored."""
+    """The punctuation around a word is ignored, and so is ordinary letter case."""
     split = [text.split() for text in texts]
     pieces = list(chain.from_iterable(split))
     distinct = {piece: index for index, piece in enumerate(dict.fromkeys(pieces))}
-    # A leading point or minus belongs to a number, so only the end loses those.
-    forms = [piece.casefold().lstrip(_EDGES).rstrip(_EDGES + ".,-–") for piece in distinct]
+    forms = [_form(piece) for piece in distinct]
     index = np.fromiter(map(distinct.__getitem__, pieces), np.int64, len(pieces))
     owner = np.repeat(np.arange(len(texts)), [len(words) for words in split])
-    is_word = np.array([bool(form) for form in forms], bool)[index]
+
+    def where(test: Callable[[str], object]) -> NDArray[np.bool_]:
+        return np.array([bool(test(form.casefold())) for form in forms], bool)[index]
+
+    # A dash on its own counts only before a number, where it is a sign or makes a range.
+    before_number = np.zeros(len(index), bool)
+    before_number[:-1] = where(lambda form: form[:1].isdigit())[1:] & (owner[1:] == owner[:-1])
+    is_word = where(bool) & (before_number | ~where("-".__eq__))
     index, owner = index[is_word], owner[is_word]
 
     hashes = np.array([xxh3_64_intdigest(form.encode()) for form in forms], np.uint64)[index]
-    binds = np.array([_binds_next(form) for form in forms], bool)[index]
-    guarded = binds | np.array([_is_guarded(form) for form in forms], bool)[index]
+    binds = where(_binds_next)
+    guarded = binds | where(_is_guarded)
     guarded[1:] |= binds[:-1] & (owner[1:] == owner[:-1])
     guards = _ordered_sums(hashes[guarded], owner[guarded], len(texts))
     return Words(hashes, np.bincount(owner, minlength=len(texts)), guards)
@@ -89,6 +96,16 @@ def mix(values: Hashes) -> Hashes:
     return values ^ (values >> np.uint64(32))
 
 
+def _form(piece: str) -> str:
+    if piece in ("-", "–"):
+        return "-"
+    # A leading point or minus belongs to a number, so only the end loses those.
+    word = piece.lstrip(_EDGES).rstrip(_EDGES + ".,-–")
+    # A capital inside a word can carry meaning: mIE is a billionth of MIE.
+    inner_capital = not (word.islower() or word.isupper() or word.istitle())
+    return word if inner_capital else word.casefold()
+
+
 def _binds_next(form: str) -> bool:
     if form in _BINDS_NEXT or form.endswith(("n't", "n’t")):
         return True
@@ -98,7 +115,7 @@ def _binds_next(form: str) -> bool:
 
 
 def _is_guarded(form: str) -> bool:
-    return form in _GUARDED or form.startswith(_OPPOSITE_PREFIXES)
+    return form in _GUARDED or form == "-" or _OPPOSITE_PREFIX.match(form) is not None
 
 
 def _ordered_sums(hashes: Hashes, owner: NDArray[np.int64], owners: int) -> Hashes:

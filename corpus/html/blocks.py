@@ -6,10 +6,11 @@ from enum import Enum, auto
 
 from selectolax.lexbor import LexborNode
 
-from corpus.document import Kind, Paragraph, normalise, to_paragraphs
+from corpus.document import Kind, Paragraph, to_paragraphs
 from corpus.html.scripts import footnote_mark, subscript, superscript
 from corpus.html.tables import Block, Table
 from corpus.html.walking import BLOCKS, HEADINGS, Step, walk
+from meda_core.normal_form import normalise
 
 _KINDS = dict.fromkeys(HEADINGS | {"summary"}, Kind.HEADING) | {"li": Kind.LIST_ITEM}
 _BREAK = "\0"

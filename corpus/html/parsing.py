@@ -5,8 +5,8 @@ from collections import Counter
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from corpus.document import normalise
 from meda_core.errors import UserError
+from meda_core.normal_form import normalise
 
 MAX_DEPTH = 512
 """The parser searches all open elements for most tags. Browsers stop nesting here too."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
-from corpus.document import Kind, normalise
+from corpus.document import Kind
+from meda_core.normal_form import normalise
 
 Block = tuple[str, Kind]
 """Text with single spaces, and a line feed for each `<br>`."""

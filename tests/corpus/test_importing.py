@@ -1,0 +1,88 @@
+import gzip
+import json
+from datetime import datetime
+
+import pytest
+
+from corpus.importing import import_files
+from corpus.settings import ImportSettings
+from corpus.store import Change
+from meda_core.errors import UserError
+from tests.builders import stored
+
+
+def jsonl(*records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def run(database, *paths, licence=""):
+    settings = ImportSettings(paths=tuple(map(str, paths)), source="bøger", licence=licence)
+    return import_files(database, settings)
+
+
+def test_a_folder_of_text_and_gzipped_jsonl_is_stored_once(database, tmp_path):
+    folder = tmp_path / "ind"
+    folder.mkdir()
+    (folder / "Sår.TXT").write_bytes("Sår\r\n\r\nRens såret.\r\n".encode("cp1252"))
+    (folder / ".DS_Store").write_bytes(b"\0")
+    records = [{"id": 7, "text": "Et\0\nTo", "license": "CC0"}, {"text": "Tre", "url": "https://a"}]
+    (folder / "b.jsonl.gz").write_bytes(gzip.compress(jsonl(*records)))
+    assert run(database, folder, licence="MIT").changes == {Change.NEW: 3}
+    assert stored(database, "text", "title", "licence") == [
+        (f"{folder}/Sår.TXT", "Sår", "Sår", "MIT"),
+        (f"{folder}/Sår.TXT", "Rens såret.", "Sår", "MIT"),
+        (f"{folder}/b.jsonl.gz#7", "Et", "", "CC0"),
+        (f"{folder}/b.jsonl.gz#7", "To", "", "CC0"),
+        ("https://a", "Tre", "", "MIT"),
+    ]
+    before = stored(database, "id", "retrieved_at")
+    assert run(database, folder, licence="MIT").changes == {Change.UNCHANGED: 3}
+    assert stored(database, "id", "retrieved_at") == before
+
+
+def test_records_that_share_an_address_are_all_kept(database, tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(jsonl(*({"url": "u", "text": text} for text in "AB")))
+    (tmp_path / "b.jsonl").write_bytes(jsonl({"url": "u", "text": "C"}))
+    run(database, tmp_path / "a.jsonl", tmp_path / "b.jsonl")
+    assert sorted(text for _, text in stored(database, "text")) == ["A", "B", "C"]
+
+
+def test_a_changed_file_replaces_its_text_and_retires_what_it_lost(database, tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_bytes(jsonl({"url": "a", "text": "5 mg"}, {"url": "b", "text": "Væk"}))
+    run(database, path)
+    path.write_bytes(jsonl({"url": "a", "text": "50 mg"}))
+    assert str(run(database, path)).endswith("0 new, 1 changed, 0 unchanged, 1 retired.")
+    assert stored(database, "text", "verdict") == [("a", "50 mg", None), ("b", "Væk", "retired")]
+    path.write_bytes(jsonl({"url": "a", "text": "50 mg"}, {"url": "b", "text": "Væk"}))
+    run(database, path)
+    assert stored(database, "verdict", "retired_at") == [("a", None, None), ("b", None, None)]
+
+
+def test_bad_input_is_named_the_rest_is_stored_and_nothing_is_retired(database, tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_bytes(jsonl({"url": "a", "text": "A"}))
+    run(database, path)
+    path.write_bytes(b'{"url": "a", "te\n' + jsonl({"body": "x"}, {"url": "b", "text": "B"}))
+    (tmp_path / "b.pdf").write_bytes(b"%PDF")
+    (tmp_path / "c.txt").write_text(" \n")
+    summary = run(database, path, tmp_path / "b.pdf", tmp_path / "c.txt")
+    assert stored(database, "text", "verdict") == [("a", "A", None), ("b", "B", None)]
+    with pytest.raises(UserError, match=r"(?s)4 of.*line 1.*line 2.*No reader.*holds no text"):
+        summary.require_complete()
+
+
+def test_dates_are_read_in_danish_spellings_and_an_ambiguous_one_is_refused(database, tmp_path):
+    dates = [
+        "2022-10-03",
+        "2022/10/3",
+        "03.10.2022",
+        "3-10-2022",
+        "2022-10-03T02:00+02:00",
+        "3/10/2022",
+    ]
+    path = tmp_path / "a.jsonl"
+    path.write_bytes(jsonl(*({"text": "A", "retrieved_at": date} for date in dates)))
+    (problem,) = run(database, path).first_problems
+    assert "line 6: 'retrieved_at'" in problem
+    assert [time for _, time in stored(database, "retrieved_at")] == [datetime(2022, 10, 3)] * 5
