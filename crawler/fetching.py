@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections import defaultdict
-from importlib.metadata import version
 from urllib.parse import quote, urljoin
 
 from protego import Protego
@@ -17,6 +16,7 @@ from crawler.config import CrawlSettings
 from crawler.pacing import Pace, least_delay_seconds, retry_after_seconds
 from crawler.scope import Scope
 from crawler.visits import Outcome, Target
+from meda_core import __version__
 from meda_core.errors import UserError, first_line, require
 
 logger = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class Fetcher:
     def __init__(self, crawler: Crawler, scope: Scope, settings: CrawlSettings) -> None:
         self._crawler, self._scope, self._settings = crawler, scope, settings
         about = "; ".join(filter(None, ["text corpus for language models", settings.contact]))
-        self._user_agent = f"{ROBOT_NAME}/{version('meda')} ({about})"
+        self._user_agent = f"{ROBOT_NAME}/{__version__} ({about})"
         self._paces: dict[str, Pace] = {}
         self._robots: dict[str, Protego | str] = {}
         self._robots_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)

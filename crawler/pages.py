@@ -1,12 +1,12 @@
 """From a reply to what the corpus and the queue take from it."""
 
 import dataclasses
+import logging
 import re
 from urllib.parse import urljoin
 
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 from selectolax.lexbor import LexborHTMLParser, LexborNode
-from w3lib.encoding import html_to_unicode
 
 from corpus.document import Document, Kind, Paragraph
 from corpus.html.content import main_content
@@ -19,6 +19,8 @@ from crawler.sources import Source
 from crawler.teasers import remove_teasers
 from crawler.visits import Link, Outcome, Role, Target, Validators, Visit
 from meda_core.normal_form import normalise
+
+logger = logging.getLogger(__name__)
 
 MAX_LINK_CHARACTERS = 300
 """A longer paragraph is text, even inside a link."""
@@ -39,24 +41,9 @@ def read_reply(source: Source, scope: Scope, target: Target, response: Response)
         return Visit(target, Outcome.REFUSED, validators=target.validators)
     visit = _read_body(source, scope, target, response)
     etag, modified = (_validator(response, name) for name in ("ETag", "Last-Modified"))
-    validators = Validators(etag, modified, visit.outcome) if etag or modified else None
+    cacheable = (etag or modified) and visit.outcome is not Outcome.UNREADABLE
+    validators = Validators(etag, modified, visit.outcome) if cacheable else None
     return dataclasses.replace(visit, validators=validators)
-
-
-def decode_page(body: bytes, content_type: str) -> str:
-    """The text of a page, by its byte order mark, its header or its `meta` element.
-
-    Servers often declare their default whatever the file holds. The bytes overrule them: Latin-1
-    text is not valid UTF-8 by chance, and UTF-8 that is mostly errors is Windows-1252.
-    """
-    as_utf8 = body.decode("utf-8-sig", errors="replace")
-    errors = as_utf8.count("\ufffd")
-    if not errors and not body.isascii():
-        return as_utf8
-    encoding, text = html_to_unicode(content_type, body)
-    if encoding == "utf-8" and 2 * errors > len(as_utf8) - len(as_utf8.encode("ascii", "ignore")):
-        return body.decode("cp1252", errors="replace")
-    return text
 
 
 def _validator(response: Response, name: str) -> str | None:
@@ -86,10 +73,15 @@ def _read_body(source: Source, scope: Scope, target: Target, response: Response)
         return Visit(target, Outcome.NOT_HTML)
     if response.body.startswith(b"%PDF"):
         return Visit(target, Outcome.NOT_HTML)
+    html = HtmlResponse(response.url, headers=response.headers, body=response.body).text
     try:
-        return _read_page(source, scope, target, decode_page(response.body, content_type))
+        return _read_page(source, scope, target, html)
     except PageTooComplex:
         return Visit(target, Outcome.TOO_COMPLEX)
+    except Exception as error:
+        # The page would be first in the queue of every later run, and end each of them.
+        logger.warning("%s cannot be read, which is a fault in meda: %r", target.url, error)
+        return Visit(target, Outcome.UNREADABLE)
 
 
 def _read_page(source: Source, scope: Scope, target: Target, html: str) -> Visit:

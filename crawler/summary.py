@@ -4,7 +4,13 @@ from dataclasses import dataclass
 
 from crawler.visits import Outcome
 
-_FETCHED = (Outcome.NO_TEXT, Outcome.NO_ANSWER, Outcome.TOO_COMPLEX, Outcome.TOO_LARGE)
+_FETCHED = (
+    Outcome.NO_TEXT,
+    Outcome.NO_ANSWER,
+    Outcome.TOO_COMPLEX,
+    Outcome.TOO_LARGE,
+    Outcome.UNREADABLE,
+)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -38,6 +38,7 @@ class Outcome(StrEnum):
     NOT_HTML = "not_HTML"
     # Fetched, without text to keep.
     TOO_COMPLEX = "too_complex"
+    UNREADABLE = "unreadable"
     NO_TEXT = "no_text"
     NO_ANSWER = "answer_not_told_from_question"
 

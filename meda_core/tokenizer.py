@@ -53,7 +53,7 @@ class TextEncoder:
         self._spellings = {
             marker: [
                 found
-                for character in self._backend.id_to_token(marker)
+                for character in self._backend.id_to_token(marker) or ""
                 if (found := self._backend.token_to_id(character)) is not None
             ]
             for marker in self.special_ids - {tokenizer.unk_token_id}

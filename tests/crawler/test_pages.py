@@ -6,7 +6,7 @@ import gzip
 import pytest
 from scrapy.http import Response
 
-from crawler.pages import decode_page, read_reply
+from crawler.pages import read_reply
 from crawler.scope import Scope
 from crawler.sitemaps import read_sitemap
 from crawler.sources import NETDOKTOR
@@ -201,23 +201,26 @@ def test_links_follow_the_base_element():
     [
         ("latin-1", "; charset=ISO-8859-1", ""),
         ("latin-1", "", '<meta charset="iso-8859-1">'),
-        (
-            "cp1252",
-            "",
-            '<meta http-equiv="Content-Type" content="text/html; charset=windows-1252">',
-        ),
-        ("mac_roman", "; charset=macintosh", ""),
-        ("utf-16", "", ""),
+        ("cp1252", "", '<meta http-equiv="Content-Type" content="text/html; charset=cp1252">'),
+        ("utf-8", "; charset=utf-8", '<meta charset="iso-8859-1">'),
         ("utf-8-sig", "; charset=ISO-8859-1", ""),
-        ("utf-8", "; charset=ISO-8859-1", ""),
+        ("mac_roman", "; charset=macintosh", ""),
         ("utf-8", "; charset=ukendt", ""),
-        ("latin-1", "; charset=utf-8", ""),
+        ("utf-16", "", ""),
         ("latin-1", "", ""),
+        ("utf-8", "", ""),
     ],
 )
-def test_danish_letters_survive_right_wrong_and_missing_declarations(encoding, header, meta):
-    html = f"{meta}<p>Sår på ØRE og tæer, 5 µg</p>"
-    assert decode_page(html.encode(encoding), f"text/html{header}") == html
+def test_danish_letters_survive_any_declared_encoding_and_none(encoding, header, meta):
+    text = "Sår på ØRE og tæer, 5 µg"
+    body = f"{meta}<p>{text}</p>".encode(encoding)
+    reply = Response(HOME, headers={"Content-Type": f"text/html{header}"}, body=body)
+    assert texts(read_reply(NETDOKTOR, Scope(NETDOKTOR), Target(HOME), reply)) == [text]
+
+
+def test_a_page_that_breaks_extraction_is_counted_and_does_not_end_the_crawl(monkeypatch):
+    monkeypatch.setattr("crawler.pages.title_of", lambda tree: 1 / 0)
+    assert visit(f"<p>{ARTICLE}</p>", "/eksem").outcome is Outcome.UNREADABLE
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
