@@ -56,7 +56,7 @@ def read_data_set(origin: Origin) -> Iterator[Document]:
         try:
             retrieved_at = _retrieval_time(record) or now
         except (ValueError, OverflowError):
-            origin.report(f"{where}: 'retrieved_at' is not a date. Write it as 2027-01-31.")
+            origin.report(f"{where}: 'retrieved_at' is not a clear date. Write it as 2027-01-31.")
             continue
         url = normalise(record.text("url")) or f"{address}#{normalise(record.text('id')) or number}"
         seen[url] += 1

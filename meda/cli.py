@@ -1,5 +1,6 @@
 """The `meda` command: its subcommands, its logging and its way of failing."""
 
+import io
 import logging
 import os
 import sys
@@ -49,6 +50,8 @@ def _log_to_stderr() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="meda")
     except UserError as error:

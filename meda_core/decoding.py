@@ -1,18 +1,20 @@
 """Bytes to text."""
 
+import math
+
 from charset_normalizer import from_bytes
 
-from meda_core.errors import UserError
+from meda_core.errors import require
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""What editors and spreadsheets in western Europe write. A longer list invites wrong guesses."""
+"""What editors and spreadsheets in western Europe write, least likely to fit by chance first."""
 
 
 def decode(data: bytes, name: object) -> str:
     """The text of `data`, without a byte order mark. `name` is used in the error."""
-    match = from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise UserError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
-    return str(match)
+    # The library's own ranking takes text such as "MM/ÅÅÅÅ" for a wrong guess.
+    matches = from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    require(matches, f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
+    return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))

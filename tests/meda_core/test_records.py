@@ -64,7 +64,9 @@ def test_jsonl_is_read_across_blocks_and_bad_lines_are_reported(tmp_path, monkey
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["Sår", "Øl", "5 µg på én gang – højst", "æøå ÆØÅ " * 500])
+@pytest.mark.parametrize(
+    "text", ["Sår", "Øl", "½", "ændret MM/ÅÅÅÅ", "5 µg på én gang – højst", "æøå ÆØÅ " * 500]
+)
 def test_danish_letters_survive(tmp_path, text, encoding):
     (tmp_path / "a.txt").write_bytes(text.encode(encoding))
     assert read_text(tmp_path / "a.txt") == text

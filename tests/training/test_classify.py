@@ -99,7 +99,7 @@ def test_splits_may_differ_in_format_and_in_the_spelling_of_labels(tmp_path):
         "Text;Label\nSår;Ja\nØre;nej\nNæse;ja \nTå;Ja".encode("cp1252")
     )
     (tmp_path / "dev.jsonl").write_text('{"text": "a", "label": "NEJ"}')
-    (tmp_path / "test.tsv").write_text("label\ttext\nJA\tb, c")
+    (tmp_path / "test.tsv").write_text("label\ttext\nJA.\tb, c")
     data = read_labelled(tmp_path, "text", "label")
     assert data.classes == ["Ja", "nej"]
     assert [(split.texts, split.labels) for split in (data.train, data.validation, data.test)] == [

@@ -1,5 +1,6 @@
 """Labelled texts. They may be patient records, so messages point to lines and quote nothing."""
 
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,9 +41,13 @@ class _Row:
     text: str
     label: str
 
+    @property
+    def key(self) -> str:
+        return unicodedata.normalize("NFKC", self.label).casefold().rstrip(".")
+
 
 def read_labelled(folder: Path, text_column: str, label_column: str) -> LabelledData:
-    """Labels that differ only in letter case are one class, named by its commonest spelling."""
+    """Labels that differ in letter case or a full stop are one class, named as it most often is."""
     require(
         folder.is_dir(),
         f"{folder} is not a folder of train, validation and test files.",
@@ -51,8 +56,8 @@ def read_labelled(folder: Path, text_column: str, label_column: str) -> Labelled
     require(columns[0] != columns[1], "The text and the label need a column each.")
     rows = {split: _read(_find(folder, split), columns) for split in SPLIT_NAMES}
     spellings: dict[str, str] = {}
-    for label, _ in Counter(row.label for row in rows["train"]).most_common():
-        spellings.setdefault(label.casefold(), label)
+    for (key, label), _ in Counter((row.key, row.label) for row in rows["train"]).most_common():
+        spellings.setdefault(key, label)
     require(len(spellings) > 1, f"The training file in {folder} needs two or more labels.")
     require(
         len(spellings) < len(rows["train"]) or len(spellings) <= 10,
@@ -61,11 +66,11 @@ def read_labelled(folder: Path, text_column: str, label_column: str) -> Labelled
     number = {key: index for index, key in enumerate(sorted(spellings))}
     for row in rows["validation"] + rows["test"]:
         require(
-            row.label.casefold() in number,
+            row.key in number,
             f"{row.where}: the training file has no such label. Correct it, or add examples of it.",
         )
     splits = {
-        name: Split([row.text for row in part], [number[row.label.casefold()] for row in part])
+        name: Split([row.text for row in part], [number[row.key] for row in part])
         for name, part in rows.items()
     }
     return LabelledData([spellings[key] for key in number], **splits)
