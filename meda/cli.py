@@ -1,7 +1,6 @@
 """The `meda` command: its subcommands, its logging and its way of failing."""
 
 import io
-import logging
 import os
 import sys
 
@@ -9,6 +8,7 @@ import typer
 
 from meda.commands import corpus, crawl, project, training
 from meda_core.errors import UserError
+from meda_core.logs import log_to_stderr
 
 app = typer.Typer(
     help="From a list of sources to a medical language model. Start with `meda demo`.",
@@ -29,24 +29,14 @@ app.command()(training.pretrain)
 app.add_typer(training.classify, name="classify")
 
 
-class _Stderr(logging.Handler):
-    """Looks `sys.stderr` up for every line, so that lines appear above a live progress bar."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr, flush=True)
-
-
 @app.callback()
-def _log_to_stderr() -> None:
+def _set_up_output() -> None:
+    log_to_stderr()
     # meda reports what matters of a model's loading in its own words.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    for package in ("meda", "meda_core", "db", "corpus", "crawler", "training"):
-        logger = logging.getLogger(package)
-        logger.handlers, logger.propagate = [_Stderr()], False
-        logger.setLevel(logging.INFO)
 
 
 def main() -> None:

@@ -17,4 +17,11 @@ def decode(data: bytes, name: object) -> str:
         data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     require(matches, f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
-    return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding))
+    # One stray byte makes UTF-8 fit only Windows-1252, which would garble every æ, ø and å.
+    require(
+        match.encoding != "cp1252" or not any(letter.encode() in data for letter in "æøå"),
+        f"{name} is UTF-8 with bytes that are not, so it is cut short or mixes encodings. "
+        "Save it again as UTF-8.",
+    )
+    return str(match)

@@ -33,16 +33,6 @@ def main_content(
     return paragraphs_of(container)
 
 
-def strip_boilerplate(tree: LexborHTMLParser, remove: Sequence[str] = ()) -> None:
-    """Drop menus, banners, adverts, cookie notices, comments and what `remove` matches.
-
-    An element that is named as a question or an answer stays.
-    """
-    _remove(tree, remove)
-    if tree.body is not None:
-        _drop(find_boilerplate(tree.body))
-
-
 def _selected_text(body: LexborNode, matches: list[LexborNode]) -> tuple[Paragraph, ...]:
     matches = [node for node in _outermost(matches) if paragraphs_of(node)]
     if not matches:

@@ -1,7 +1,6 @@
 """`scrapy crawl`. Scrapy's own prints a traceback for a mistake, and exits with 0 on no text."""
 
 import argparse
-import logging
 import sys
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
 from meda_core.errors import UserError, require
+from meda_core.logs import log_to_stderr
 from meda_core.settings import refuse_unknown
 
 _ARGUMENTS = ("base_url", "urls", "db", "settings")
@@ -40,10 +40,7 @@ class Command(ScrapyCommand):
             raise UsageError("Name a source, as in `scrapy crawl netdoktor`.")
         if options := [argument for argument in args if argument.startswith("-")]:
             raise UsageError(f"{options[0]} is not an option of this command.")
-        for package in ("crawler", "meda_core"):
-            logger = logging.getLogger(package)
-            logger.handlers, logger.propagate = [logging.StreamHandler()], False
-            logger.setLevel(logging.INFO)
+        log_to_stderr()
         try:
             self._crawl(args, opts.arguments)
         except (UserError, OSError) as error:

@@ -84,3 +84,12 @@ def test_a_cut_or_oversized_gzip_file_is_refused(tmp_path, monkeypatch):
     path.write_bytes(packed[:100])
     with pytest.raises(UserError, match="not a whole gzip file"):
         read_text(path)
+
+
+@pytest.mark.parametrize(
+    "content", ["Sår på".encode()[:-1], "Sår ".encode() + "på".encode("cp1252")]
+)
+def test_damaged_utf8_is_refused_rather_than_garbled(tmp_path, content):
+    (tmp_path / "a.txt").write_bytes(content)
+    with pytest.raises(UserError, match="cut short or mixes encodings"):
+        read_text(tmp_path / "a.txt")

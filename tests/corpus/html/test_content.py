@@ -6,7 +6,8 @@ import pytest
 
 from corpus.document import Kind, to_paragraphs
 from corpus.html.blocks import paragraphs_of
-from corpus.html.content import main_content, strip_boilerplate
+from corpus.html.boilerplate import find_boilerplate
+from corpus.html.content import main_content
 from corpus.html.parsing import parse
 from meda_core.errors import UserError
 
@@ -127,11 +128,10 @@ def test_a_bad_selector_is_named(setting):
         texts(ARTICLE, **{setting: ["p["]})
 
 
-def test_stripping_leaves_question_and_answer_markup_alone():
+def test_question_and_answer_markup_is_not_boilerplate():
     dialogue = '<aside class="question">Hvorfor?</aside><div class="comment answer">Derfor.</div>'
-    tree = parse(f'<nav>Menu</nav>{dialogue}<div class="comments">Enig</div><p id="x">Slut</p>')
-    strip_boilerplate(tree, ["#x"])
-    assert tree.body.inner_html == dialogue
+    tree = parse(f'<nav>Menu</nav>{dialogue}<div class="comments">Enig</div>')
+    assert sorted(node.text() for node in find_boilerplate(tree.body)) == ["Enig", "Menu"]
 
 
 def test_a_long_flat_page_is_read_whole():
