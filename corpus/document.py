@@ -33,7 +33,7 @@ def utc_now() -> datetime:
 class Document:
     source: str
     url: str
-    """The page's address or, for a file without one, its path."""
+    """The page's address or, for a file without one, its name."""
     paragraphs: tuple[Paragraph, ...]
     file: str = ""
     """The file that it was imported from. Empty for a crawled page."""

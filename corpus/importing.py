@@ -7,6 +7,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from corpus.file_names import register_file
 from corpus.readers import READERS, Origin
 from corpus.settings import ImportSettings
 from corpus.store import Change, retire_documents, store_documents
@@ -14,6 +15,7 @@ from db.database import Database
 from db.tables import documents
 from meda_core.batching import batches
 from meda_core.errors import UserError, require
+from meda_core.files import LITTER, file_checksum
 from meda_core.normal_form import normalise
 from meda_core.progress import Meter, progress
 from meda_core.records import suffix_of
@@ -49,9 +51,9 @@ def import_files(database: Database, settings: ImportSettings) -> ImportSummary:
     summary = ImportSummary(settings.source)
     files = list(_files(settings.paths))
     with progress("Importing documents") as meter:
-        for path in files:
-            origin = Origin(path, settings.source, normalise(settings.licence), summary.report)
+        for path, name in files:
             try:
+                origin = _origin(database, settings, path, name, summary)
                 _import_file(database, origin, summary, meter)
             except UserError as error:
                 summary.report(str(error))
@@ -60,25 +62,40 @@ def import_files(database: Database, settings: ImportSettings) -> ImportSummary:
     return summary
 
 
-def _files(paths: tuple[str, ...]) -> Iterator[Path]:
+def _files(paths: tuple[str, ...]) -> Iterator[tuple[Path, str]]:
+    """Each file, with its path from the folder that the user named."""
     for path in map(Path, paths):
         require(path.exists(), f"There is no file or folder {path}. Check the spelling.")
         if not path.is_dir():
-            yield path
+            yield path, path.name
             continue
+        found = ((file, file.relative_to(path)) for file in sorted(path.rglob("*")))
         inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.is_file() and not any(p.startswith(".") for p in file.relative_to(path).parts)
+            (file, Path(path.resolve().name, relative).as_posix())
+            for file, relative in found
+            if (file.is_symlink() or file.is_file()) and file.name not in LITTER
+            if not any(part.startswith(".") for part in relative.parts)
         ]
         require(inside, f"The folder {path} holds no files.")
         yield from inside
 
 
+def _origin(
+    database: Database, settings: ImportSettings, path: Path, name: str, summary: ImportSummary
+) -> Origin:
+    require(not path.is_dir(), f"{path} is a link to a folder. Name it on its own to import it.")
+    require(
+        suffix_of(path) in READERS,
+        f"No reader for {path}. Convert it to one of: {', '.join(READERS)}.",
+    )
+    facts = {"checksum": file_checksum(path), "licence": normalise(settings.licence)}
+    with database.write() as connection:
+        name, licence = register_file(connection, settings.source, path, wanted_name=name, **facts)
+    return Origin(path, name, settings.source, licence, summary.report)
+
+
 def _import_file(database: Database, origin: Origin, summary: ImportSummary, meter: Meter) -> None:
-    reader = READERS.get(suffix_of(origin.path))
-    if reader is None:
-        raise UserError(f"No reader for {origin.path}. Convert it to one of: {', '.join(READERS)}.")
+    reader = READERS[suffix_of(origin.path)]
     problems_before = summary.problem_count
     present: set[int] = set()
     for batch in batches(reader(origin), PARAGRAPHS_PER_COMMIT, lambda d: len(d.paragraphs)):
@@ -90,7 +107,7 @@ def _import_file(database: Database, origin: Origin, summary: ImportSummary, met
     if summary.problem_count > problems_before:
         return
     require(present, f"{origin.path} holds no text.")
-    from_file = (documents.c.source == origin.source) & (documents.c.file == origin.address)
+    from_file = (documents.c.source == origin.source) & (documents.c.file == origin.name)
     with database.write() as connection:
         earlier = set(connection.scalars(sa.select(documents.c.id).where(from_file)))
         summary.retired += retire_documents(connection, earlier - present)

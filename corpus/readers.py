@@ -18,15 +18,12 @@ class Origin:
     """A file and what the user said of it."""
 
     path: Path
+    name: str
+    """What the database knows the file as."""
     source: str
     licence: str
     report: Callable[[str], None]
     """Told of each record that has to be skipped."""
-
-    @property
-    def address(self) -> str:
-        """The path as the database holds it, the same from any working folder."""
-        return str(self.path.resolve()).encode(errors="backslashreplace").decode()
 
 
 def read_plain_text(origin: Origin) -> Iterator[Document]:
@@ -36,9 +33,9 @@ def read_plain_text(origin: Origin) -> Iterator[Document]:
     if paragraphs := to_paragraphs([(text, Kind.TEXT)]):
         yield Document(
             source=origin.source,
-            url=origin.address,
-            file=origin.address,
-            title=normalise(Path(origin.path.name.removesuffix(".gz")).stem),
+            url=origin.name,
+            file=origin.name,
+            title=normalise(Path(origin.name.removesuffix(".gz")).stem),
             licence=origin.licence,
             paragraphs=paragraphs,
         )
@@ -46,7 +43,7 @@ def read_plain_text(origin: Origin) -> Iterator[Document]:
 
 def read_data_set(origin: Origin) -> Iterator[Document]:
     """A document for each record with a `text`."""
-    address, now = origin.address, utc_now()
+    now = utc_now()
     seen: Counter[str] = Counter()
     for number, record in enumerate(read_jsonl(origin.path, origin.report), 1):
         where = f"{origin.path}, line {record.line}"
@@ -58,14 +55,15 @@ def read_data_set(origin: Origin) -> Iterator[Document]:
         except (ValueError, OverflowError):
             origin.report(f"{where}: 'retrieved_at' is not a clear date. Write it as 2027-01-31.")
             continue
-        url = normalise(record.text("url")) or f"{address}#{normalise(record.text('id')) or number}"
+        key = normalise(record.text("id")) or number
+        url = normalise(record.text("url")) or f"{origin.name}#{key}"
         seen[url] += 1
         if paragraphs := to_paragraphs([(record.fields["text"], Kind.TEXT)]):
             yield Document(
                 source=origin.source,
                 # Records that share an address are parts of one page, not versions of it.
                 url=url if seen[url] == 1 else f"{url} ({seen[url]})",
-                file=address,
+                file=origin.name,
                 title=normalise(record.text("title")),
                 department=normalise(record.text("department")),
                 licence=normalise(record.text("licence") or record.text("license"))

@@ -65,6 +65,18 @@ _has_survivor = paragraphs.c.survivor_id.is_not(None)
 sa.Index("ix_paragraphs_new", paragraphs.c.id, sqlite_where=_is_new, postgresql_where=_is_new)
 sa.Index(None, paragraphs.c.survivor_id, sqlite_where=_has_survivor, postgresql_where=_has_survivor)
 
+imported_files = sa.Table(
+    "imported_files",
+    metadata,
+    sa.Column("source", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),  # What `documents.file` holds.
+    sa.Column("path", sa.Text, nullable=False),  # Where it was last read.
+    sa.Column("checksum", sa.Text, nullable=False),
+    sa.Column("licence", sa.Text, nullable=False),
+    sa.Index(None, "source", "path"),
+    sa.Index(None, "source", "checksum"),
+)
+
 recipes = sa.Table(
     "recipes",
     metadata,

@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import math
+import re
 
 from charset_normalizer import from_bytes
 
@@ -8,6 +9,8 @@ from meda_core.errors import require
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 """What editors and spreadsheets in western Europe write, least likely to fit by chance first."""
+_GARBLED = re.compile("Ã[¦¸¥]|[a-z][¾¿Œ›][a-z]")
+"""How æ, ø and å in other encodings look in Windows-1252."""
 
 
 def decode(data: bytes, name: object) -> str:
@@ -18,10 +21,10 @@ def decode(data: bytes, name: object) -> str:
     )
     require(matches, f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding))
-    # One stray byte makes UTF-8 fit only Windows-1252, which would garble every æ, ø and å.
+    text = str(match)
+    # Almost any bytes fit Windows-1252.
     require(
-        match.encoding != "cp1252" or not any(letter.encode() in data for letter in "æøå"),
-        f"{name} is UTF-8 with bytes that are not, so it is cut short or mixes encodings. "
-        "Save it again as UTF-8.",
+        match.encoding != "cp1252" or not _GARBLED.search(text),
+        f"{name} is cut short, mixes encodings or has an old Mac or DOS one. Save it as UTF-8.",
     )
-    return str(match)
+    return text

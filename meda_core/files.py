@@ -11,7 +11,10 @@ from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
-from meda_core.errors import UserError
+from meda_core.errors import UserError, require
+
+LITTER = frozenset((".DS_Store", "Thumbs.db", "desktop.ini"))
+"""What file browsers leave in any folder that they show."""
 
 
 @contextmanager
@@ -30,20 +33,25 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
-    """An empty folder that replaces `path` once it is complete."""
+    """An empty folder that replaces `path` once it is complete, and takes over its permissions."""
     path = path.resolve()
+    require(path != Path.cwd(), f"{path} is the current folder. Name a new folder inside it.")
     scratch = path.with_name(f".{path.name}.partial")
     new, old = scratch / "new", scratch / "old"
     with sole_writer(scratch, path):
         for leftover in (new, old):
             shutil.rmtree(leftover, ignore_errors=True)
         new.mkdir()
+        if path.exists():
+            shutil.copymode(path, new)
         try:
             yield new
             if path.exists():
                 path.rename(old)
             new.rename(path)
         finally:
+            if old.exists() and not path.exists():
+                old.rename(path)
             shutil.rmtree(scratch)
 
 

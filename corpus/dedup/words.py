@@ -33,17 +33,22 @@ _UNITS = """
     tablet tabletter kapsel kapsler dråbe dråber pust teskefuld spiseskefuld
     sekund sekunder minut minutter time timer døgn dag dage uge uger måned måneder år
     daglig dagligt ugentlig ugentligt månedlig månedligt årlig årligt
-    dagen døgnet ugen måneden året timen minuttet
+    dagen døgnet ugen måneden året timen minuttet gang gange flere
+    morgen morgenen formiddag middag middagen eftermiddag aften aftenen nat natten sengetid
     hour hours day days week weeks month months year years daily weekly monthly
     hora horas día días semana semanas mes meses año años
 """
-# Not negations in grammar, but they reverse a statement or a limit just as well.
+# These reverse a statement or a limit, or say for whom and by which route a dose is meant.
 _OPPOSITES = """
     over under mindst højst før efter mere mindre højere lavere høj højt lav lavt positiv negativ
-    højre venstre maksimalt minimalt
+    højre venstre maksimalt minimalt barn børn voksen voksne unge ældre nyfødte spædbørn
 """
 # Danish u- is English un-, except in the common stems that are listed.
-_OPPOSITE_PREFIX = re.compile("hyper|hypo|kontraindi|ikke-|non-|u(?!d|nd|ng|ge|rin)")
+_OPPOSITE_PREFIX = re.compile(
+    "hyper|hypo|kontraindi|ikke-|non-|u(?!d|nd|ng|ge|rin)|øg|nedsæt|nedsat|reducer|fordobl|halver"
+    "|intra|subkutan|subcutan|sublingual|peroral|oral|rektal|epidural"
+)
+_FRACTIONS = frozenset(("halv", "halvt", "kvart"))
 
 _BINDS_NEXT = frozenset((_NEGATIONS + _NUMBERS + _PER).split())
 _GUARDED = frozenset((_UNITS + _OPPOSITES).split())
@@ -86,6 +91,8 @@ def read_words(texts: Sequence[str]) -> Words:
     binds = where(_binds_next)
     guarded = binds | where(_is_guarded)
     guarded[1:] |= binds[:-1] & (owner[1:] == owner[:-1])
+    # Two words back is what tells "en og en halv" from "en halv".
+    guarded[:-2] |= where(_FRACTIONS.__contains__)[2:] & (owner[2:] == owner[:-2])
     guards = _ordered_sums(hashes[guarded], owner[guarded], len(texts))
     return Words(hashes, np.bincount(owner, minlength=len(texts)), guards)
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+import shutil
 from datetime import datetime
 
 import pytest
@@ -25,15 +26,16 @@ def test_a_folder_of_text_and_gzipped_jsonl_is_stored_once(database, tmp_path):
     folder.mkdir()
     (folder / "Sår.TXT").write_bytes("Sår\r\n\r\nRens såret.\r\n".encode("cp1252"))
     (folder / ".DS_Store").write_bytes(b"\0")
+    (folder / "Thumbs.db").write_bytes(b"\0")
     records = [{"id": 7, "text": "Et\0\nTo", "license": "CC0"}, {"text": "Tre", "url": "https://a"}]
     (folder / "b.jsonl.gz").write_bytes(gzip.compress(jsonl(*records)))
     assert run(database, folder, licence="MIT").changes == {Change.NEW: 3}
     assert stored(database, "text", "title", "licence") == [
-        (f"{folder}/Sår.TXT", "Sår", "Sår", "MIT"),
-        (f"{folder}/Sår.TXT", "Rens såret.", "Sår", "MIT"),
-        (f"{folder}/b.jsonl.gz#7", "Et", "", "CC0"),
-        (f"{folder}/b.jsonl.gz#7", "To", "", "CC0"),
         ("https://a", "Tre", "", "MIT"),
+        ("ind/Sår.TXT", "Sår", "Sår", "MIT"),
+        ("ind/Sår.TXT", "Rens såret.", "Sår", "MIT"),
+        ("ind/b.jsonl.gz#7", "Et", "", "CC0"),
+        ("ind/b.jsonl.gz#7", "To", "", "CC0"),
     ]
     before = stored(database, "id", "retrieved_at")
     assert run(database, folder, licence="MIT").changes == {Change.UNCHANGED: 3}
@@ -86,3 +88,32 @@ def test_dates_are_read_in_danish_spellings_and_an_ambiguous_one_is_refused(data
     (problem,) = run(database, path).first_problems
     assert "line 6: 'retrieved_at'" in problem
     assert [time for _, time in stored(database, "retrieved_at")] == [datetime(2022, 10, 3)] * 5
+
+
+def test_a_moved_copied_or_renamed_file_is_the_same_file_with_the_same_licence(database, tmp_path):
+    (tmp_path / "a/ind").mkdir(parents=True)
+    (tmp_path / "a/ind/sår.txt").write_text("Rens såret.")
+    run(database, tmp_path / "a/ind", licence="CC0")
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    assert run(database, tmp_path / "b/ind").changes == {Change.UNCHANGED: 1}
+    renamed = (tmp_path / "b/ind/sår.txt").rename(tmp_path / "ny.txt")
+    assert run(database, renamed).changes == {Change.UNCHANGED: 1}
+    renamed.write_text("Skyl såret.")
+    run(database, renamed)
+    assert stored(database, "text", "licence") == [("ind/sår.txt", "Skyl såret.", "CC0")]
+
+
+def test_files_of_one_name_do_not_replace_each_other(database, tmp_path):
+    for year in ("2021", "2022"):
+        (tmp_path / year).mkdir()
+        (tmp_path / year / "a.txt").write_text(year)
+        run(database, tmp_path / year / "a.txt")
+        (tmp_path / year / "a.txt").unlink()
+    assert stored(database, "text") == [("a.txt", "2021"), ("a.txt (2)", "2022")]
+
+
+def test_a_linked_folder_is_not_passed_over_in_silence(database, tmp_path):
+    (tmp_path / "ind").mkdir()
+    (tmp_path / "ind/link").symlink_to(tmp_path)
+    (problem,) = run(database, tmp_path / "ind").first_problems
+    assert "is a link to a folder" in problem

@@ -33,3 +33,21 @@ def test_a_second_writer_is_refused_and_does_not_disturb_the_first(tmp_path):
         with pytest.raises(UserError, match="Another command"), atomic_folder(tmp_path / "out"):
             pass
     assert (tmp_path / "out/first").exists()
+
+
+def test_a_private_folder_stays_private_and_the_current_one_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "out").mkdir(mode=0o700)
+    with atomic_folder(tmp_path / "out"):
+        pass
+    assert (tmp_path / "out").stat().st_mode & 0o777 == 0o700
+    monkeypatch.chdir(tmp_path / "out")
+    with pytest.raises(UserError, match="is the current folder"), atomic_folder(tmp_path / "out"):
+        pass
+
+
+def test_the_old_folder_comes_back_if_the_swap_fails(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/first").touch()
+    with pytest.raises(FileNotFoundError), atomic_folder(tmp_path / "out") as folder:
+        folder.rmdir()
+    assert (tmp_path / "out/first").exists()

@@ -87,9 +87,15 @@ def test_a_cut_or_oversized_gzip_file_is_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "content", ["Sår på".encode()[:-1], "Sår ".encode() + "på".encode("cp1252")]
+    "content",
+    [
+        "Sår på".encode()[:-1],
+        "Sår ".encode() + "på".encode("cp1252"),
+        "højre".encode("mac_roman"),
+        "højre".encode("cp865"),
+    ],
 )
-def test_damaged_utf8_is_refused_rather_than_garbled(tmp_path, content):
+def test_damaged_utf8_and_old_encodings_are_refused_rather_than_garbled(tmp_path, content):
     (tmp_path / "a.txt").write_bytes(content)
-    with pytest.raises(UserError, match="cut short or mixes encodings"):
+    with pytest.raises(UserError, match="cut short, mixes encodings"):
         read_text(tmp_path / "a.txt")

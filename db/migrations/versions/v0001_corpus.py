@@ -1,4 +1,4 @@
-"""Documents, their paragraphs and the recipes of the stages."""
+"""Documents, their paragraphs, the files that they came from and the recipes of the stages."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -55,3 +55,13 @@ def upgrade() -> None:
         sa.Column("recipe", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("stage", name="pk_recipes"),
     )
+    op.create_table(
+        "imported_files",
+        *(
+            sa.Column(name, sa.Text, nullable=False)
+            for name in ("source", "name", "path", "checksum", "licence")
+        ),
+        sa.PrimaryKeyConstraint("source", "name", name="pk_imported_files"),
+    )
+    for column in ("path", "checksum"):
+        op.create_index(f"ix_imported_files_source_{column}", "imported_files", ["source", column])
