@@ -27,18 +27,28 @@ def _pattern(text: str) -> re.Pattern[str]:
 _GREETING = _pattern(r"(?:kære|hej|hejsa|goddag)\b(?:[^,.!:]{0,60}(?:[,.!:]\s*|$))?")
 _TO_ANYONE = _pattern(r"\w+(?: (?:spørger|læser|du))?\W*")
 _TO_THE_EXPERT = _pattern(r"(?:kære|hej)\W+(?:\w+ )?\w*(?:læge|doktor|brevkasse|ekspert)")
-_ENDS_ANSWER = _pattern(
+_SIGNED = _pattern(
     r"(?:med )?(?:de |mange )?(?:venlig\w* |bedste |kærlig\w* )?hils(?:en|ner)\b|m?vh\b"
+)
+_ENDS_ANSWER = _pattern(
+    rf"{_SIGNED.pattern}"
     r"|(?:mange |tusind )?tak for (?:dit |det |jeres )?(?:\w+ )?svar|(?:hej|kære \w+) igen\b"
-    r"|(?:\w+ ){0,2}spørgsmål(?:et)?(?: \d+| fra [^:]{1,60})? ?(?::|$)|opfølgning ?:"
-    r"|(?:læs|se) også\b|relaterede\b|(?:\w+ ){1,3}(?:spørger|skriver)(?: igen)? ?:"
+    r"|(?:god bedring|held og lykke)\W*(?:\w+\W*){0,2}$|opfølgning ?:"
+    r"|(?!(?:tak for|til|ad) )(?:\w+ ){0,2}spørgsmål(?:et)?(?: \d+| fra [^:]{1,60})? ?(?::|$)"
+    r"|(?:læs|se) også(?! (?:efter|om|på|til|at)\b)\b|relaterede\b"
+    r"|(?:\w+ ){1,3}(?:spørger|skriver)(?: igen)? ?:"
 )
 _QUOTES_THE_READER = _pattern(r"^>|\bdu (?:skriver|skrev|spørger)(?: ?:|,? [\"“”„»'‘])")
 _QUOTED = re.compile(r"[\"“”„»«]([^\"“”„»«]+)[\"“”„»«]")
-_READER = _pattern(
-    r"\bjeg er (?:\w+ ){0,4}\d+[ -]*år|\b(?:jeg|mig|min|mit|mine)\b[^.!?]{0,200}\?"
-    r"|\b(?:min|vores) (?:mand|kone|kæreste|søn|datter|mor|far|læge)\b|\bpå forhånd tak"
+_OWN_STORY = _pattern(
+    r"\bjeg er (?:\w+ ){0,4}\d+[ -]*år|\bjeg (?:lider|sover|fik|døjer|skriver, fordi)\b"
+    r"|\bjeg (?:er|blev|har) (?:\w+ ){0,3}(?:bange|bekymret|gravid|opereret|ondt|fået|haft)\b"
+    r"|\b(?:min|vores) (?:mand|kone|kæreste|søn|datter|mor|far)\b|\bpå forhånd tak"
 )
+_READER = _pattern(
+    rf"{_OWN_STORY.pattern}|\b(?:jeg|mig|min|mit|mine)\b[^.!?]{{0,200}}\?|\b(?:min|vores) læge\b"
+)
+_BYLINE = _pattern(r"(?:(?:besvaret|skrevet|publiceret|opdateret)\b|af \w*læge\b).{0,120}$")
 _PERHAPS_READER = _pattern(r"\?|\b(?:jeg|mig|min|mit|mine)\b")
 
 
@@ -75,9 +85,16 @@ def answers_of(
     return tuple(kept)
 
 
-def is_correspondence(paragraphs: Iterable[Paragraph]) -> bool:
+def is_correspondence(tree: LexborHTMLParser, paragraphs: Sequence[Paragraph]) -> bool:
     """Whether a page holds a reader's letter to the doctor, whatever its address says."""
-    return any(_TO_THE_EXPERT.match(paragraph.text) for paragraph in paragraphs)
+    if any(_TO_THE_EXPERT.match(paragraph.text) for paragraph in paragraphs):
+        return True
+    # An editor's list of common questions has the same markup, but nobody's own story.
+    if not any(_OWN_STORY.search(p.text) or _SIGNED.match(p.text) for p in paragraphs):
+        return False
+    body = tree.clone().body
+    turns = turns_of(body, answers=set(), muted=set(), teasers=set()) if body else ()
+    return any(turn in (Mark.QUESTION, Mark.ANSWER, Mark.LABEL) for turn in turns)
 
 
 def _collect(turns: list[Mark | Paragraph]) -> tuple[list[list[Paragraph]], bool]:
@@ -115,7 +132,7 @@ def _trim(answer: list[Paragraph]) -> Iterable[Paragraph]:
         quotes = _QUOTES_THE_READER.search(paragraph.text)
         if quotes and paragraph.text.endswith(":"):
             return  # The quotation follows, and nothing says where it ends.
-        if quotes:
+        if quotes or (not begun and _BYLINE.match(paragraph.text)):
             continue
         if _ENDS_ANSWER.match(paragraph.text) or (begun and _GREETING.match(paragraph.text)):
             return

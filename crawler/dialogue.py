@@ -38,15 +38,17 @@ _NOT_THE_TEXT = names(
 )
 _EXPERT = r"(?:\w*læge|\w*ekspert|\w*doktor|\w*olog|psykiater|jordemoder|sygeplejerske|diætist)"
 _ANSWER_LABEL = re.compile(
-    rf"(?:svar(?:et)?(?: \d+| på (?:dit )?spørgsmål(?:et)?| fra (?:\w+ )?{_EXPERT}[^:?]{{0,60}})?"
+    rf"(?:svar(?:et)?(?: \d+| på (?:dit )?spørgsmål(?:et)?"
+    rf"| fra [^:?]{{0,50}}{_EXPERT}[^:?]{{0,60}})?"
     rf"|{_EXPERT}\w* svar(?:er)?) ?[:.]?"
 )
 _QUESTION_LABEL = re.compile(r"(?:\w+ )?spørgsmål(?:et)?(?: \d+| fra [^:]{1,60})? ?(?:[:.].*)?")
 _END_LABEL = re.compile(
     r"spørgsmål|spørger|opfølg|relatere|lignende|kommentar|brevkasse|læser|mest læst"
     r"|\b(?:læs|se) (?:også|mere)|\b(?:andre|flere|seneste|tidligere) svar"
-    r"|\b(?:jeg|mig|min|mit|mine|vores)\b"
+    r"|\b(?:jeg|mig|min|mit|mine|vores)\b(?! (?:råd|anbefaling|vurdering|konklusion|svar))"
 )
+_PLAIN_LABEL = re.compile(r"\s*(spørgsmål|svar) ?:", re.IGNORECASE)
 _LEAD_INS = names("b strong dt th legend summary")
 
 
@@ -84,6 +86,7 @@ class _Marker:
         self.edits: list[tuple[LexborNode, str]] = []
         self._marks = ""
         self._at_block_start = True
+        self._plain_question = False
         # The open elements of each sort.
         self._muted: set[int] = set()
         self._answers: set[int] = set()
@@ -95,9 +98,13 @@ class _Marker:
     def read(self, node: LexborNode, text: str) -> None:
         if not text.strip():
             return
+        label = _PLAIN_LABEL.match(text) if self._at_block_start else None
         self._at_block_start = False
         if self._muted or node.mem_id in self._teasers:
             self.edits.append((node, " "))
+        elif label and (mark := self._plain_mark(label[1].lower(), node)):
+            self.edits.append((node, self._marks + mark + _MARK.sub("", text[label.end() :])))
+            self._marks = ""
         elif self._marks or _MARK.search(text):
             self.edits.append((node, self._marks + _MARK.sub("", text)))
             self._marks = ""
@@ -106,8 +113,9 @@ class _Marker:
         key, named = node.mem_id, _named_as(node)
         self._at_block_start |= tag in BLOCKS or tag == "br"
         is_lead_in = tag in HEADINGS or (self._at_block_start and tag in _LEAD_INS)
+        is_lead_in |= tag == "p" and _PLAIN_LABEL.fullmatch(node.text().rstrip()) is not None
         label = normalise(node.text()).casefold() if is_lead_in or named or _is_label(node) else ""
-        if key in self._known_muted or (tag == "blockquote" and named is not Mark.ANSWER):
+        if key in self._known_muted or (named is not Mark.ANSWER and _is_quotation(node, tag)):
             self._muted.add(key)
         if key in self._teasers or named is Mark.END or (tag == "h1" and self._answers):
             self._marks += Mark.END
@@ -137,6 +145,17 @@ class _Marker:
         for elements in (self._muted, self._answers, self._questions, self._closing):
             elements.discard(key)
 
+    def _plain_mark(self, word: str, node: LexborNode) -> Mark | None:
+        """Without emphasis, "Svar:" is a label only if the question had a like one."""
+        if word == "spørgsmål":
+            self._plain_question = True
+            return Mark.QUESTION
+        if not self._plain_question or self._questions or self._answers:
+            return None
+        self._label_rank = "h6"
+        self._closing.add(_section_of(node).mem_id)
+        return Mark.LABEL
+
     def _ends_answer(self, tag: str) -> bool:
         if tag == "hr":
             # Marks are still waiting for text when the line only underlines a label.
@@ -162,6 +181,13 @@ def _section_of(label: LexborNode) -> LexborNode:
     ):
         node = node.parent
     return node
+
+
+def _is_quotation(node: LexborNode, tag: str) -> bool:
+    """A reader's words are quoted in a block of their own, or in a paragraph set in italics."""
+    if tag in ("em", "i") and node.parent is not None and node.parent.tag == "p":
+        return node.text().strip() == node.parent.text().strip()
+    return tag == "blockquote"
 
 
 def _is_label(node: LexborNode) -> bool:

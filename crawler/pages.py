@@ -103,7 +103,7 @@ def _read_page(source: Source, scope: Scope, target: Target, html: str) -> Visit
         paragraphs = main_content(
             tree, content=source.content_selectors, remove=source.remove_selectors
         )
-        if source.question_words and is_correspondence(paragraphs):
+        if source.question_words and is_correspondence(tree, paragraphs):
             return _read_page(source, scope, dataclasses.replace(target, role=Role.QUESTION), html)
         if _is_only_navigation(tree, paragraphs):
             paragraphs = ()

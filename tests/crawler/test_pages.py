@@ -37,6 +37,12 @@ def texts(result):
     [
         LABELLED,
         f"{QUESTION}<h3>Lægens svar:</h3><hr>{ANSWER}",
+        f"{QUESTION}<p>Svar:</p>{ANSWER}",
+        f"<p>Spørgsmål: {STORY}</p><p>Svar: {ADVICE[0]}</p><p>{ADVICE[1]}</p>",
+        f"{QUESTION}<h2>Svar fra vagten, speciallæge i hudsygdomme</h2>{ANSWER}",
+        f"{QUESTION}<h2>Svar</h2><p>Besvaret 3. maj 2019</p><p>Kære bekymrede</p>{ANSWER}",
+        f'<div class="answer"><p><em>Armene klør om natten.</em></p>{ANSWER}</div>',
+        f"{LABELLED}<p>God bedring, bekymrede mor</p>",
         f"{QUESTION}<p><strong>Svar:</strong> {ADVICE[0]}</p><p>{ADVICE[1]}</p>",
         f"<p><b>Spørgsmål:</b> {STORY}<br><b>Svar</b>: {ADVICE[0]}<br>{ADVICE[1]}</p>",
         f"<dl><dt>Spørgsmål</dt><dd>{STORY}</dd><dt>Svar</dt><dd>{ANSWER}</dd></dl>",
@@ -129,6 +135,7 @@ def test_a_greeting_that_names_the_reader_is_left_out(greeting, kept):
         f'<div class="answer">{QUESTION}{ANSWER}</div>',
         f'<div class="answered forsvar has-answer">{FOLLOW_UP}{ANSWER}</div>',
         f"{QUESTION}<p>Svar: positiv for birk</p>{ANSWER}",
+        f"{QUESTION}<p><b>Svar:</b> positiv for birk</p><p>Jeg er meget bange.</p>",
         f"{QUESTION}<p><b>Svar på priktest:</b> birk</p>{ANSWER}",
         f"{QUESTION}<p><b>Svar:</b> positiv for birk</p><h2>Svar</h2>{ANSWER}",
         f"{LABELLED}{FOLLOW_UP}<h2>Svar</h2><p>Gå til lægen.</p>",
@@ -148,8 +155,39 @@ def test_a_selector_names_an_answer_that_has_no_usual_name():
     assert texts(visit(f'{QUESTION}<div class="blaa">{ANSWER}</div>', source=source)) == ADVICE
 
 
-def test_a_letter_to_the_doctor_is_a_question_at_any_address():
-    assert texts(visit(f"<p>Kære læge</p>{LABELLED}", path="/hud/17")) == ADVICE
+@pytest.mark.parametrize(
+    "main",
+    [
+        f"<p>Kære læge</p>{LABELLED}",
+        f"<h2>Spørgsmål</h2>{LABELLED}",
+        f'<div class="question">{QUESTION}</div><div class="answer">{ANSWER}</div>',
+        f'{FOLLOW_UP}<p>Mvh en læser</p><div class="answer">{ANSWER}</div>',
+    ],
+)
+def test_a_letter_to_the_doctor_is_a_question_at_any_address(main):
+    assert texts(visit(main, path="/hud/17")) == ADVICE
+
+
+def test_an_editors_list_of_common_questions_stays_whole():
+    main = (
+        f'<p>{ARTICLE}</p><h2 class="question">Må jeg bade?</h2><div class="answer">{ANSWER}</div>'
+    )
+    assert texts(visit(main, path="/hud/17"))[1:] == [ARTICLE, "Må jeg bade?", *ADVICE]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Tak for spørgsmålet",
+        "Til dit spørgsmål: Nej, det smitter ikke.",
+        "Se også efter, om huden væsker.",
+        "<b>Mit råd:</b> Undgå sæbe.",
+        "Jeg vil anbefale en mild creme.",
+    ],
+)
+def test_a_doctors_ordinary_phrases_do_not_end_the_answer(line):
+    kept = texts(visit(f"{QUESTION}<h2>Svar</h2><p>{line}</p>{ANSWER}"))
+    assert kept == [line.replace("<b>", "").replace("</b>", ""), *ADVICE]
 
 
 def test_a_question_stays_one_through_a_redirect():
