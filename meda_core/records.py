@@ -88,6 +88,12 @@ def _read_delimited(path: Path, columns: Sequence[str]) -> Iterator[Record]:
             f"{path}, line {line}: more cells than the header has. "
             f"Put quotation marks around a cell that holds {delimiter!r}.",
         )
+        # Tab-separated files are often written without quoting, so a mark may be just text.
+        require(
+            delimiter != "\t" or not any("\t" in cell and "\n" in cell for cell in cells),
+            f"{path}, line {line}: a quotation mark opens a cell that takes in the next rows. "
+            "Close it, or remove it.",
+        )
         if "".join(cells).strip() and _names(cells) != header:
             yield Record(line, dict(zip(header, cells, strict=False)))
 

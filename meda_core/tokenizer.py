@@ -19,7 +19,7 @@ def loading(what: str, name: str) -> Iterator[None]:
     """Turns a failure to find or read a model's files into a message."""
     try:
         yield
-    except (OSError, ValueError) as error:
+    except Exception as error:  # Each file format fails with errors of its own.
         raise UserError(
             f"Cannot load the {what} of '{name}'. Give a model's folder, or a name on the "
             f"Hugging Face hub that this machine can reach. Cause: {first_line(error)}"
@@ -67,9 +67,8 @@ class TextEncoder:
         """Equal for tokenizers that give the same ids, whichever library version saved them."""
         return value_checksum([self._backend.get_vocab(), self.encode([_PROBE])])
 
-    def strips_accents(self) -> bool:
-        with_ring, without = self.encode(["sål", "sal"])
-        return with_ring == without
+    def confuses(self, first: str, second: str) -> bool:
+        return self.encode([first]) == self.encode([second])
 
     def save(self, folder: Path) -> None:
         self.tokenizer.save_pretrained(folder)

@@ -14,15 +14,17 @@ from corpus.export.selection import Excerpt, corpus_checksum, excerpts, exported
 from corpus.settings import ExportSettings, Format
 from corpus.statistics import source_statistics
 from db.database import Database
-from meda_core.errors import UserError, require
-from meda_core.files import atomic_folder, file_checksum
-from meda_core.manifest import MANIFEST, Manifest
+from meda_core.errors import require
+from meda_core.files import LITTER, atomic_folder, file_checksum
+from meda_core.manifest import MANIFEST, TOKENIZER_FOLDER, Manifest
 from meda_core.progress import progress
 
 if TYPE_CHECKING:
     from meda_core.tokenizer import TextEncoder
 
 logger = logging.getLogger(__name__)
+
+CARD = "README.md"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +50,15 @@ def export(
     """Write the paragraphs that have been cleaned and kept, unless `folder` has them already."""
     earlier = _earlier_export(folder)
     described = dataclasses.asdict(settings)
-    if settings.format is not Format.SHARDS:
+    encoder = _encoder(settings) if settings.format is Format.SHARDS else None
+    fingerprint = encoder.fingerprint() if encoder else ""
+    if encoder is None:
         del described["tokenizer"], described["row_length"]
     with database.read() as connection:
         checksum = corpus_checksum(connection)
         if earlier is not None:
             same = (earlier.corpus_checksum, earlier.settings) == (checksum, described)
+            same &= earlier.tokenizer_fingerprint == fingerprint
             if same and earlier.files == _checksums(folder):
                 return ExportSummary(folder, earlier, was_up_to_date=True)
             require(
@@ -68,18 +73,15 @@ def export(
         tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
         chosen = _counted(excerpts(connection, settings), tally, total)
         with atomic_folder(folder) as new:
-            fingerprint = ""
-            if settings.format is Format.SHARDS:
+            if encoder:
                 from corpus.export.shards import write_shards
 
-                encoder = _encoder(settings)
-                fingerprint = encoder.fingerprint()
                 for split, rows in write_shards(new, chosen, encoder, settings.row_length).items():
                     tally[split].update(rows)
             else:
                 write_jsonl(new, chosen)
             counts = {split: dict(tally[split]) for split in sorted(tally)}
-            (new / "README.md").write_bytes(data_card(settings, statistics, counts).encode())
+            (new / CARD).write_bytes(data_card(settings, statistics, counts).encode())
             manifest = Manifest(
                 settings=described,
                 corpus_checksum=checksum,
@@ -89,31 +91,31 @@ def export(
                 files=_checksums(new),
             )
             manifest.write(new)
+            _earlier_export(folder)  # Something may have been saved there meanwhile.
     return ExportSummary(folder, manifest)
 
 
 def _earlier_export(folder: Path) -> Manifest | None:
     """Refuses a folder with anything in it that meda did not write."""
     require(not folder.is_file(), f"{folder} is a file. Name a new folder.")
-    present = _file_names(folder)
-    if not present and not (folder / MANIFEST).exists():
-        return None
-    try:
-        manifest = Manifest.read(folder)
-    except UserError:
-        manifest = None
-    if manifest is None or not set(present) <= set(manifest.files):
-        raise UserError(f"{folder} holds files that are not part of an export. Name a new folder.")
+    manifest = Manifest.read(folder) if (folder / MANIFEST).exists() else None
+    own = {MANIFEST, TOKENIZER_FOLDER, *manifest.files} if manifest else set()
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        edited = manifest and name == CARD and file_checksum(path) != manifest.files.get(CARD)
+        require(
+            path.name in LITTER or (name in own and not edited),
+            f"{path} is not part of an export as meda wrote it. Move it, or name a new folder.",
+        )
     return manifest
 
 
-def _file_names(folder: Path) -> list[str]:
-    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    return sorted(name for name in names if name != MANIFEST)
-
-
 def _checksums(folder: Path) -> dict[str, str]:
-    return {name: file_checksum(folder / name) for name in _file_names(folder)}
+    return {
+        path.relative_to(folder).as_posix(): file_checksum(path)
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and path.name not in {MANIFEST, *LITTER}
+    }
 
 
 def _counted(
@@ -131,9 +133,7 @@ def _encoder(settings: ExportSettings) -> "TextEncoder":
     from meda_core.tokenizer import TextEncoder
 
     encoder = TextEncoder(settings.tokenizer)
-    if encoder.strips_accents():
-        logger.warning(
-            "The tokenizer of %s turns å into a, so sål and sal are one word to it.",
-            settings.tokenizer,
-        )
+    for first, second in (("sål", "sal"), ("10⁹", "109")):
+        if encoder.confuses(first, second):
+            logger.warning("The tokenizer of %s reads %s as %s.", settings.tokenizer, first, second)
     return encoder

@@ -81,8 +81,9 @@ def stats(
 def export(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder to write.")],
     format: Annotated[
-        Format, Option(case_sensitive=False, help="Text, or token rows.")
-    ] = _EXPORT.format,
+        Format | None,
+        Option(case_sensitive=False, help="Default: shards with --tokenizer, else jsonl."),
+    ] = None,
     tokenizer: Annotated[
         str | None,
         Option(
@@ -104,6 +105,7 @@ def export(
     from corpus.export import folder as exporting
     from db.database import Database
 
+    format = format or (Format.SHARDS if tokenizer else None)
     options = given(ExportSettings, locals())
     settings = ExportSettings(**preset_values(EXPORT_PRESETS, preset) | options)
     with Database(db) as database:

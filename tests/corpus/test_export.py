@@ -1,4 +1,5 @@
 import json
+import shutil
 from datetime import datetime
 
 import numpy as np
@@ -101,10 +102,21 @@ def test_nothing_is_overwritten_unasked_and_a_users_file_never(database, tmp_pat
         exported(database, out, *pages(3))
     assert content(out) == before
     assert not exported(database, out, overwrite=True).was_up_to_date
-    (out / "noter.txt").write_text("mine")
-    with pytest.raises(UserError, match="not part of an export"):
-        exported(database, out, *pages(4), overwrite=True)
-    assert (out / "noter.txt").read_text() == "mine"
+    (out / ".DS_Store").touch()
+    assert exported(database, out).was_up_to_date
+    for name in ("noter.txt", "README.md"):
+        (out / name).write_text("mine")
+        with pytest.raises(UserError, match=f"{name} is not part of an export"):
+            exported(database, out, *pages(4), overwrite=True)
+        assert (out / name).read_text() == "mine"
+        (out / name).unlink()
+
+
+def test_shards_are_not_up_to_date_once_the_tokenizer_has_changed(database, tmp_path, model_of):
+    settings = {"format": Format.SHARDS, "tokenizer": str(tmp_path / "model"), "overwrite": True}
+    for family in ("bert", "roberta"):
+        shutil.copytree(model_of(family), tmp_path / "model", dirs_exist_ok=True)
+        assert not exported(database, tmp_path / "out", *pages(2), **settings).was_up_to_date
 
 
 def test_an_empty_corpus_makes_no_export(database, tmp_path):

@@ -38,6 +38,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     ("content", "message"),
     [
         ("sætning,klasse\nhemmelig,ja\n", "no header with the columns text and label"),
+        ('text\tlabel\n"hemmelig\tja\nb\tnej\n5"\tja\n', "line 2: a quotation mark opens a cell"),
         ("text,label,text\nhemmelig,ja,b\n", "two columns named 'text'"),
         ("text,label\na,ja\nhemmelig, mere,ja\n", "line 3: more cells than the header"),
         ('text,label\na,ja\n"hemmelig,ja\nb,nej\n', "line 3: a quotation mark is out of place"),

@@ -29,7 +29,7 @@ def test_lower_casing_changes_the_fingerprint_and_is_seen_to_strip_accents(model
     AutoTokenizer.from_pretrained(model_of(), do_lower_case=True).save_pretrained(tmp_path)
     cased, uncased = TextEncoder(str(model_of())), TextEncoder(str(tmp_path))
     assert cased.fingerprint() != uncased.fingerprint()
-    assert (cased.strips_accents(), uncased.strips_accents()) == (False, True)
+    assert (cased.confuses("på", "pa"), uncased.confuses("på", "pa")) == (False, True)
 
 
 def test_a_folder_without_tokenizer_files_is_refused(model_of, tmp_path):
