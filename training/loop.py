@@ -63,6 +63,8 @@ class Loop:
             *(self._runtime.describe(), state.step, plan.steps),
             *(plan.batch_size, plan.steps_per_epoch),
         )
+        if late := [e for e in self._settings.keep_epochs if e * plan.steps_per_epoch > plan.steps]:
+            logger.info("The run ends before epoch %d, so that one is not kept.", min(late))
         with ExitStack() as stack:
             if self._team.is_leader:
                 self._log = MetricsLog(self._folder.path, state.history)

@@ -1,6 +1,7 @@
 """Loading and saving Hugging Face models."""
 
 import logging
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from meda_core.files import file_checksum, value_checksum
 from meda_core.tokenizer import TextEncoder, loading
 
 logger = logging.getLogger(__name__)
+
+_WEIGHTS = (".safetensors", ".bin")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +53,9 @@ class Model:
         except SafetensorError as error:
             raise UserError(f"Cannot save the model: {first_line(error)}") from error
         self.encoder.save(folder)
+        # safetensors ignores the umask, which locks colleagues out of a shared folder's weights.
+        for weights in folder.glob("*.safetensors"):
+            shutil.copymode(folder / "config.json", weights)
 
     @property
     def _notes(self) -> dict[str, Any]:
@@ -83,21 +89,18 @@ def model_identity(name: str) -> str:
     if not path.exists():
         return name
     files = [path] if path.is_file() else sorted(path.iterdir())
-    parts = [file for file in files if file.suffix in (".safetensors", ".bin") or file == path]
-    return value_checksum([file_checksum(file) for file in parts or [path / "config.json"]])
+    parts = [f for f in files if f == path or f.name == "config.json" or f.suffix in _WEIGHTS]
+    return value_checksum([file_checksum(file) for file in parts])
 
 
 def _load_weights(auto_class: Any, name: str, configuration: Any) -> Any:
-    try:
-        network, report = auto_class.from_pretrained(
-            name,
-            config=configuration,
-            dtype=torch.float32,
-            output_loading_info=True,
-            ignore_mismatched_sizes=True,
-        )
-    except SafetensorError as error:
-        raise ValueError(f"its weights are damaged ({first_line(error)})") from error
+    network, report = auto_class.from_pretrained(
+        name,
+        config=configuration,
+        dtype=torch.float32,
+        output_loading_info=True,
+        ignore_mismatched_sizes=True,
+    )
     absent = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
     in_encoder = sorted(
         key

@@ -2,9 +2,10 @@
 
 import json
 import pickle
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from training.models import Model
 from training.team import Team
 
 FORMAT_VERSION = 1
-_PROGRESS = ("results.json", "checkpoint.pt", "epoch-*", "config.json", "model*.safetensors*")
-_OTHER_OUTPUT = ("metrics.jsonl", "tensorboard", "loss.png", "README.md", "tokenizer*.json")
+_PROGRESS = r"results\.json|checkpoint\.pt|epoch-\d+|config\.json|model\.safetensors"
+_OUTPUT = rf"{_PROGRESS}|metrics\.jsonl|tensorboard|loss\.png|README\.md|tokenizer(_config)?\.json"
 
 
 class OtherRunError(UserError):
@@ -32,7 +33,15 @@ class RunFolder:
 
     def results(self) -> dict[str, Any] | None:
         """Present once the run has finished."""
-        return json.loads(self._results.read_bytes()) if self._results.exists() else None
+        if not self._results.exists():
+            return None
+        with suppress(ValueError):
+            results: dict[str, Any] = json.loads(self._results.read_bytes())
+            if (self.path / "model.safetensors").exists():
+                return results
+        raise UserError(
+            f"{self.path} has lost its weights or results. Train again with --overwrite."
+        )
 
     def save_checkpoint(self, state: dict[str, Any]) -> None:
         try:
@@ -79,12 +88,12 @@ class RunFolder:
                 f"{self.path} holds a run that differs in: {differing}. "
                 "Name a new folder, or add --overwrite."
             )
-        for path in self._matching(_PROGRESS + _OTHER_OUTPUT):
+        for path in self._matching(_OUTPUT):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         write_json(marker, identity)
 
-    def _matching(self, patterns: tuple[str, ...]) -> list[Path]:
-        return [path for pattern in patterns for path in self.path.glob(pattern)]
+    def _matching(self, pattern: str) -> list[Path]:
+        return [path for path in self.path.iterdir() if re.fullmatch(pattern, path.name)]
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import dataclasses
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Any
 
 from meda_core.base_models import DANISH_BASE, MEDA_BERT_BASE
@@ -65,8 +66,9 @@ class TrainSettings:
         ):
             value = getattr(self, name)
             require(value is None or value > 0, f"{name} must be above 0.")
-        for name in ("warmup_epochs", "weight_decay", "seed", "checkpoint_minutes"):
+        for name in ("warmup_epochs", "weight_decay", "checkpoint_minutes"):
             require((getattr(self, name) or 0) >= 0, f"{name} must not be negative.")
+        require(0 <= self.seed < 2**63, "seed must be from 0 to 2**63 - 1.")
         require(0 <= self.warmup_share <= 1, "warmup_share must be between 0 and 1.")
         require(all(0 <= beta < 1 for beta in self.betas), "betas must be from 0 to below 1.")
 
@@ -110,3 +112,8 @@ PRETRAIN_PRESETS: dict[str, dict[str, Any]] = {
         "keep_epochs": (16, 32, 48),
     }
 }
+
+
+def is_bare_config(model: str) -> bool:
+    """Whether `model` is only an architecture, without weights or a tokenizer."""
+    return Path(model).is_file() or [f.name for f in Path(model).glob("*")] == ["config.json"]

@@ -120,6 +120,11 @@ def test_splits_may_differ_in_format_and_in_the_spelling_of_labels(tmp_path):
         ("train.csv", "hemmelig,\n", "train.csv, line 2: 'label' is empty"),
         ("train.csv", "hemmelig,symptom\n", "two or more labels"),
         ("train.csv", "".join(f"ja,hemmelig {n}\n" for n in range(11)), "columns swapped"),
+        (
+            "train.csv",
+            "a,ja\nb,nej\nja,hemmelig og meget syg",
+            "line 4: the label looks like a text",
+        ),
         ("validation.csv", "", "has no rows"),
         ("train.tsv", "", "several train files"),
     ],

@@ -163,8 +163,45 @@ def test_finished_work_and_users_files_are_not_overwritten_unasked(run_pretraini
     with pytest.raises(UserError, match="lies in the output folder"):
         run_pretraining(model=tmp_path / "out", overwrite=True)
     assert model.stat().st_mtime_ns == written
-    (tmp_path / "out/noter.txt").write_text("mine")
+    (tmp_path / "out/epoch-notes.txt").write_text("mine")
     assert run_pretraining(max_steps=3, overwrite=True)["settings"]["steps"] == 3
-    assert (tmp_path / "out/noter.txt").read_text() == "mine"
+    assert (tmp_path / "out/epoch-notes.txt").read_text() == "mine"
     with pytest.raises(UserError, match="not from a training run"):
         run_pretraining(".", max_steps=2, overwrite=True)
+
+
+def test_a_changed_config_or_lost_weights_are_not_a_finished_run(
+    run_pretraining, model_of, shards_of, tmp_path
+):
+    model = shutil.copytree(model_of(), tmp_path / "model")
+    common = {
+        "model": model,
+        "shards": shards_of(model_of()),
+        "fresh_weights": True,
+        "max_steps": 1,
+    }
+    run_pretraining(**common)
+    (tmp_path / "out/model.safetensors").unlink()
+    with pytest.raises(UserError, match="has lost its weights"):
+        run_pretraining(**common)
+    config = json.loads((model / "config.json").read_text())
+    (model / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 1}))
+    with pytest.raises(UserError, match="differs in: model"):
+        run_pretraining(**common)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("model.safetensors", ""),
+        ("tokenizer.json", "{}"),
+        ("config.json", '{"model_type": "bert"}'),
+    ],
+)
+def test_a_damaged_model_gets_a_message(
+    run_pretraining, model_of, shards_of, tmp_path, name, content
+):
+    model = shutil.copytree(model_of(), tmp_path / "model")
+    (model / name).write_text(content)
+    with pytest.raises(UserError, match="Cannot load the"):
+        run_pretraining(model=model, shards=shards_of(model_of()))

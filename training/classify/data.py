@@ -1,5 +1,6 @@
 """Labelled texts. They may be patient records, so messages point to lines and quote nothing."""
 
+import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
@@ -43,7 +44,8 @@ class _Row:
 
     @property
     def key(self) -> str:
-        return unicodedata.normalize("NFKC", self.label).casefold().rstrip(".")
+        key = unicodedata.normalize("NFKC", self.label).casefold().rstrip(".")
+        return re.sub(r"^(\d+)[.,]0$", r"\1", key)  # A spreadsheet's 1.0 is 1.
 
 
 def read_labelled(folder: Path, text_column: str, label_column: str) -> LabelledData:
@@ -59,10 +61,7 @@ def read_labelled(folder: Path, text_column: str, label_column: str) -> Labelled
     for (key, label), _ in Counter((row.key, row.label) for row in rows["train"]).most_common():
         spellings.setdefault(key, label)
     require(len(spellings) > 1, f"The training file in {folder} needs two or more labels.")
-    require(
-        len(spellings) < len(rows["train"]) or len(spellings) <= 10,
-        f"Every training row in {folder} has its own label. Are the columns swapped?",
-    )
+    _refuse_texts_as_labels(rows["train"])
     number = {key: index for index, key in enumerate(sorted(spellings))}
     for row in rows["validation"] + rows["test"]:
         require(
@@ -74,6 +73,18 @@ def read_labelled(folder: Path, text_column: str, label_column: str) -> Labelled
         for name, part in rows.items()
     }
     return LabelledData([spellings[key] for key in number], **splits)
+
+
+def _refuse_texts_as_labels(rows: list[_Row]) -> None:
+    """Class names are written to the model's card, where no patient's sentence may end up."""
+    examples = Counter(row.key for row in rows)
+    mostly_unique = len(examples) > max(10, len(rows) // 2)
+    for row in rows:
+        like_a_text = len(row.label.split()) > 2 and len(row.label) > len(row.text)
+        require(
+            not (mostly_unique or (like_a_text and examples[row.key] < 3)),
+            f"{row.where}: the label looks like a text. Are the columns swapped?",
+        )
 
 
 def _find(folder: Path, split: str) -> Path:

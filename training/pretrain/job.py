@@ -19,7 +19,7 @@ from training.pretrain.task import PretrainTask
 from training.report import loss_table, publish, run_facts
 from training.run_folder import open_run
 from training.runtime import Indices, Runtime, open_runtime
-from training.settings import PretrainSettings
+from training.settings import PretrainSettings, is_bare_config
 from training.task import Plan
 
 EPOCHS = 10
@@ -117,8 +117,7 @@ def _validation_sets(
 
 def _load(settings: PretrainSettings, shards: Shards, others: list[Shards]) -> Model:
     """A bare config has no tokenizer, so it takes the one that made the shards."""
-    path = Path(settings.model)
-    only_config = path.is_file() or [file.name for file in path.glob("*")] == ["config.json"]
+    only_config = is_bare_config(settings.model)
     encoder = TextEncoder(str(shards.folder / TOKENIZER_FOLDER) if only_config else settings.model)
     for export in (shards, *others):
         export.require_tokenizer(encoder, settings.model)
