@@ -14,6 +14,7 @@ from meda.pipeline import run_project
 from meda.project import Project, load_project
 from meda_core.errors import require
 from meda_core.files import write_text
+from meda_core.tokenizer import TextEncoder
 
 SAMPLE = Path(__file__).parent / "sample"
 
@@ -21,6 +22,7 @@ SAMPLE = Path(__file__).parent / "sample"
 def run_demo(out: Path, model: str) -> Iterator[str]:
     """Yields the results. In the folder of an earlier demo, it goes on from there."""
     require_train_extra()
+    TextEncoder(model)  # A misspelt name must not be written into the settings.
     template = (SAMPLE / "meda.toml").read_text()
     settings = out / "meda.toml"
     model = str(Path(model).resolve()) if Path(model).exists() else model

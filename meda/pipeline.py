@@ -13,7 +13,7 @@ from corpus import cleaning
 from corpus.export.folder import export
 from corpus.importing import import_files
 from corpus.settings import Format
-from corpus.statistics import as_text, source_statistics
+from corpus.statistics import SourceStatistics, as_text, source_statistics
 from crawler.history import is_up_to_date
 from db.database import Database
 from meda.extras import require_train_extra
@@ -28,21 +28,24 @@ def run_project(project: Project, database_url: str | None) -> Iterator[str]:
     """Yields the result of each stage as it ends."""
     needs_corpus = project.sources or project.imports or project.clean or project.exports
     require(needs_corpus or project.classify, f"{project.path} names no stage. Add a source to it.")
-    # These would otherwise fail only after hours of crawling and pretraining.
-    if project.pretrain or project.classify:
-        require_train_extra()
-    if classify := project.classify:
-        read_labelled(project.classify_data, classify.text_column, classify.label_column)
     if needs_corpus:
+        database_url = database_url or os.environ.get("MEDA_DB") or _database_beside(project.path)
         with Database(database_url) as database:
+            require(
+                project.sources or project.imports or _statistics(database),
+                f"No text yet. Name a source in {project.path}: see [crawl] and [[import]].",
+            )
+            _check_late_inputs(project)
             yield from _build_corpus(project, database, database_url)
+    else:
+        _check_late_inputs(project)
     if pretrain := project.pretrain:
         from training.pretrain import job as pretraining
 
         shards = project.export_folder(Format.SHARDS)
         results = _train(project.adapted, lambda out: pretraining.pretrain(shards, out, pretrain))
         yield f"\nAdapted model in {project.adapted}:\n{pretraining.summary(results)}"
-    if classify:
+    if classify := project.classify:
         from training.classify import job as fine_tuning
 
         data = project.classify_data
@@ -50,6 +53,31 @@ def run_project(project: Project, database_url: str | None) -> Iterator[str]:
             project.classifier, lambda out: fine_tuning.train_classifier(data, out, classify)
         )
         yield f"\nClassifier in {project.classifier}:\n{fine_tuning.summary(results)}"
+
+
+def _check_late_inputs(project: Project) -> None:
+    """What would otherwise fail only after hours of crawling and pretraining."""
+    if project.pretrain or project.classify:
+        require_train_extra()
+    models = {each.tokenizer for each in project.exports if each.format is Format.SHARDS}
+    if classify := project.classify:
+        read_labelled(project.classify_data, classify.text_column, classify.label_column)
+        models |= {classify.model} - {str(project.adapted)}
+    for model in models:
+        from meda_core.tokenizer import TextEncoder
+
+        TextEncoder(model)
+
+
+def _statistics(database: Database) -> list[SourceStatistics]:
+    with database.read() as connection:
+        return source_statistics(connection)
+
+
+def _database_beside(settings: Path) -> str | None:
+    """A project that is run from another folder must not take that folder's corpus for its own."""
+    file = settings.with_name("meda.db")
+    return f"sqlite:///{file}" if file.exists() else None
 
 
 def _build_corpus(project: Project, database: Database, database_url: str | None) -> Iterator[str]:
@@ -63,13 +91,7 @@ def _build_corpus(project: Project, database: Database, database_url: str | None
         yield str(summary)
         summary.require_complete()
     yield str(cleaning.clean(database, project.clean or cleaning.stored_settings(database)))
-    with database.read() as connection:
-        statistics = source_statistics(connection)
-    require(
-        statistics,
-        f"The corpus is empty. Name a source under [crawl] or [[import]] in {project.path}.",
-    )
-    yield f"\n{as_text(statistics)}\n"
+    yield f"\n{as_text(_statistics(database))}\n"
     for each in project.exports:
         yield str(export(database, project.export_folder(each.format), each, overwrite=True))
 

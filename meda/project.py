@@ -11,7 +11,7 @@ from crawler.sources import Source
 from meda_core.errors import require
 from meda_core.presets import preset_values
 from meda_core.settings import build, read_settings, refuse_unknown
-from training.settings import PRETRAIN_PRESETS, ClassifySettings, PretrainSettings
+from training.settings import PRETRAIN_PRESETS, ClassifySettings, PretrainSettings, is_bare_config
 
 _KEYS = ("out", "crawl", "sources", "import", "clean", "export", "pretrain", "classify")
 _EXPORT_FOLDERS = {Format.JSONL: "text", Format.SHARDS: "shards"}
@@ -105,7 +105,7 @@ class _File:
         """Text if `[export]` is there, and shards for the model of `[pretrain]` if that is."""
         table = self.table("export")
         values = preset_values(EXPORT_PRESETS, table.pop("preset", None))
-        if pretrain:
+        if pretrain and not is_bare_config(pretrain.model):
             values = values | {"tokenizer": pretrain.model}
         settings = build(ExportSettings, values | table, self.where("export"), also=["preset"])
         formats = [settings.format] * ("export" in self.tables) + [Format.SHARDS] * bool(pretrain)

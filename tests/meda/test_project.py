@@ -87,6 +87,25 @@ def test_a_rerun_redoes_only_what_a_change_affects_and_keeps_earlier_models(tmp_
     assert kept == ["adapted", "adapted.1", "classifier", "classifier.1", "classifier.2"]
 
 
+def test_a_project_run_from_elsewhere_uses_the_database_beside_it(meda, tmp_path):
+    (tmp_path / "p").mkdir()
+    (tmp_path / "p/meda.toml").write_text("[export]")
+    meda("import", SAMPLE / "site/robots.txt", "--source", "egen", "--db", "sqlite:///p/meda.db")
+    meda("import", SAMPLE / "site/robots.txt", "--source", "fremmed")
+    output = meda("run", "p/meda.toml").stdout
+    assert ("egen" in output, "fremmed" in output) == (True, False)
+
+
+def test_a_misspelt_model_stops_the_run_before_any_stage(tmp_path, model_of):
+    settings = f"""
+        import = [{{paths = ["{SAMPLE}/site/robots.txt"], source = "a"}}]
+        pretrain = {{model = "{model_of()}"}}
+        classify = {{data = "{SAMPLE}/sentences", model = "{tmp_path}/tpyo"}}
+    """
+    with pytest.raises(UserError, match="tpyo"):
+        next(run_project(project(tmp_path, settings), f"sqlite:///{tmp_path}/meda.db"))
+
+
 def test_the_demo_runs_every_stage_on_a_real_model(meda, tmp_path, monkeypatch):
     """Downloads the distilled multilingual BERT."""
     monkeypatch.setenv("MEDA_DB", f"sqlite:///{tmp_path}/mine.db")
