@@ -61,8 +61,10 @@ def compare(name: str, folder: Path, steps: int, batch_size: int, trainer_pass: 
         batch_size,
     ]
     trainer = ["benchmarks.stock_trainer", *common, "--micro-batch-size", trainer_pass]
-    contenders = {"meda": ["meda", "pretrain", *common, "--compile"], "Trainer": trainer}
+    contenders = {"meda": ["meda", "pretrain", *common], "Trainer": trainer}
     if torch.cuda.is_available():
+        # As a longer run does by itself.
+        contenders["meda"] += ["--compile"]
         contenders["Trainer, compiled"] = [*trainer, "--compile"]
     runs = {who: run(line, folder / str(n)) for n, (who, line) in enumerate(contenders.items())}
 

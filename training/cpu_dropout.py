@@ -24,6 +24,7 @@ def use_cheap_dropout(model: PreTrainedModel) -> None:
         model.set_attn_implementation(_ATTENTION)
 
 
+@torch.compiler.disable  # type: ignore[untyped-decorator]
 def keep_mask(like: torch.Tensor, rate: float) -> torch.Tensor:
     """Ones, with zeros at `rate`. An element takes 16 random bits. torch's seed decides them."""
     generator = np.random.SFC64(int(torch.randint(2**62, ())))
@@ -36,7 +37,8 @@ class _Dropout(nn.Dropout):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if not self.training:
             return input
-        return (input * keep_mask(input, self.p)).mul_(1 / (1 - self.p))
+        kept: torch.Tensor = input * keep_mask(input, self.p)
+        return kept.mul_(1 / (1 - self.p))
 
 
 def _attention(

@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from importlib.metadata import version
 from typing import Any
+
+import tokenizers
+import torch
+import transformers
 
 from meda_core import __version__, cards
 from meda_core.files import write_text
@@ -20,7 +23,7 @@ def run_facts(
     settings: TrainSettings, plan: Plan, runtime: Runtime, state: State
 ) -> dict[str, Any]:
     """The part of `results.json` that every job has."""
-    libraries = {name: version(name) for name in ("torch", "transformers", "tokenizers")}
+    libraries = {each.__name__: str(each.__version__) for each in (torch, transformers, tokenizers)}
     chosen = {"batch_size": plan.batch_size, "steps": plan.steps, "warmup_steps": plan.warmup_steps}
     return {
         "validations": validations(state.history),

@@ -14,10 +14,12 @@ import torch
 from numpy.typing import NDArray
 from transformers import PreTrainedModel
 
-from meda_core.errors import require
+from meda_core.errors import first_line, require
 from training.cpu_dropout import use_cheap_dropout
 from training.settings import Device, Precision, TrainSettings
 from training.team import Team, join_team
+
+logger = logging.getLogger(__name__)
 
 Indices = NDArray[np.int64]
 
@@ -77,6 +79,15 @@ class Runtime:
         )
         self.tokens_per_pass //= 2
         self.micro_batch_size = self.micro_batch_size and failed_size // 2
+
+    def can_compile(self) -> bool:
+        """Compute nodes often lack a C compiler or Python's headers."""
+        try:
+            torch.compile(lambda x: x.sin() + 1)(torch.zeros(8, device=self.device))
+        except RuntimeError as error:
+            logger.warning("torch.compile fails here, so training is slower: %s", first_line(error))
+            return False
+        return True
 
     def describe(self) -> str:
         on_gpu = self.device.type == "cuda"

@@ -60,7 +60,7 @@ def pretrain(
     precision: PrecisionName = None,
     micro_batch_size: MicroBatchSize = None,
     compile: Annotated[
-        bool | None, Option("--compile/--no-compile", help="On a GPU. Default: for long runs.")
+        bool | None, Option("--compile/--no-compile", help="Default: for long runs on a GPU.")
     ] = None,
     checkpoint_minutes: CheckpointMinutes = None,
     overwrite: Overwrite = False,

@@ -205,3 +205,22 @@ def test_a_damaged_model_gets_a_message(
     (model / name).write_text(content)
     with pytest.raises(UserError, match="Cannot load the"):
         run_pretraining(model=model, shards=shards_of(model_of()))
+
+
+def test_compiling_leaves_the_losses_as_they_are(run_pretraining, model_of, tmp_path):
+    """An epoch has full, short and padded batches, of which only the first kind is compiled."""
+    common = {"model": model_of("bert", 0.0), "epochs": 1}
+    run_pretraining("eager", **common)
+    graphs_before = torch._dynamo.utils.counters["stats"]["unique_graphs"]
+    run_pretraining("compiled", compile=True, **common)
+    # One graph tries the compiler, one serves all layers, and one is the head with the loss.
+    assert torch._dynamo.utils.counters["stats"]["unique_graphs"] - graphs_before == 3
+    assert losses(tmp_path / "compiled") == pytest.approx(losses(tmp_path / "eager"), rel=1e-5)
+
+
+def test_without_a_compiler_the_run_goes_on(meda, model_of, shards_of, tmp_path, monkeypatch):
+    monkeypatch.setenv("CXX", str(tmp_path / "absent"))
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "cache"))
+    options = ("--model", model_of(), "--max-steps", 2, "--device", "cpu", "--compile")
+    result = meda("pretrain", shards_of(model_of()), *options, "--out", "out")
+    assert "torch.compile fails here" in result.stderr

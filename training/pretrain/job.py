@@ -50,7 +50,7 @@ def pretrain(
             return finished
         runtime.adopt(model.network)
         task = PretrainTask(model, train, validation, settings, runtime)
-        if _should_compile(settings, plan, runtime, shards.row_length):
+        if _should_compile(settings, plan, runtime, shards.row_length) and runtime.can_compile():
             task.compile(len(runtime.passes(np.arange(plan.batch_size), task.token_counts)[0]))
         state = Loop(task, plan, settings, runtime, folder).run()
         results = {
@@ -142,9 +142,10 @@ def _load(settings: PretrainSettings, shards: Shards, others: list[Shards]) -> M
 def _should_compile(
     settings: PretrainSettings, plan: Plan, runtime: Runtime, row_length: int
 ) -> bool:
-    if runtime.device.type != "cuda" or plan.batch_size < runtime.team.size:
+    if plan.batch_size < runtime.team.size:
         return False
     if settings.compile is not None:
         return settings.compile
+    recent_gpu = runtime.device.type == "cuda" and torch.cuda.get_device_capability() >= (8, 0)
     tokens = plan.steps * plan.batch_size * row_length / runtime.team.size
-    return tokens >= COMPILE_FROM_TOKENS and torch.cuda.get_device_capability() >= (8, 0)
+    return recent_gpu and tokens >= COMPILE_FROM_TOKENS
