@@ -66,6 +66,8 @@ def compare(name: str, folder: Path, steps: int, batch_size: int, trainer_pass: 
         # As a longer run does by itself.
         contenders["meda"] += ["--compile"]
         contenders["Trainer, compiled"] = [*trainer, "--compile"]
+    else:
+        contenders["Trainer, eager attention"] = [*trainer, "--attention", "eager"]
     runs = {who: run(line, folder / str(n)) for n, (who, line) in enumerate(contenders.items())}
 
     hardware = json.loads((folder / "0/results.json").read_bytes())["hardware"]

@@ -24,6 +24,7 @@ from transformers import (
 
 from training.runtime import fastest_precision
 from training.settings import Precision, PretrainSettings
+from training.task import Plan
 
 GPU_STEPS_PER_LOG = 10
 
@@ -57,9 +58,10 @@ def main() -> None:
     for name in ("--max-steps", "--batch-size", "--micro-batch-size"):
         parser.add_argument(name, type=int, required=True)
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--attention", choices=["sdpa", "eager"], default="sdpa")
     options = parser.parse_args()
 
-    on_gpu, recipe = torch.cuda.is_available(), PretrainSettings()
+    on_gpu, recipe = torch.cuda.is_available(), PretrainSettings(max_steps=options.max_steps)
     precision = fastest_precision(torch.device("cuda" if on_gpu else "cpu"))
     rows = np.load(options.shards / "train-00000.npy").astype(np.int64)
     tokenizer = AutoTokenizer.from_pretrained(options.shards / "tokenizer")
@@ -71,7 +73,8 @@ def main() -> None:
         return dict(zip(("input_ids", "labels"), collator.torch_mask_tokens(*batch), strict=True))
 
     torch.manual_seed(recipe.seed)
-    model = AutoModelForMaskedLM.from_config(AutoConfig.from_pretrained(options.model))
+    config = AutoConfig.from_pretrained(options.model)
+    model = AutoModelForMaskedLM.from_config(config, attn_implementation=options.attention)
     arguments = TrainingArguments(
         output_dir=str(options.out),
         max_steps=options.max_steps,
@@ -82,7 +85,6 @@ def main() -> None:
         adam_beta2=recipe.betas[1],
         adam_epsilon=recipe.epsilon,
         weight_decay=recipe.weight_decay,
-        warmup_steps=recipe.warmup_share,
         optim="adamw_torch_fused",
         use_cpu=not on_gpu,
         bf16=precision is Precision.BF16,
@@ -104,6 +106,10 @@ def main() -> None:
     trainer = Trainer(model, arguments, collate, list(range(len(rows))), callbacks=[recorder])
     # BERT's head takes the label count and ignores it, which would inflate an accumulated loss.
     trainer.model_accepts_loss_kwargs = False
+    # Trainer's own schedule lags by a step, since its first rate is 0.
+    plan = Plan.of(recipe, len(rows), batch_size=options.batch_size, epochs=1)
+    trainer.create_optimizer()
+    trainer.lr_scheduler = torch.optim.lr_scheduler.LambdaLR(trainer.optimizer, plan.rate_factor)
     trainer.train()
 
 
