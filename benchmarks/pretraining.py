@@ -85,9 +85,10 @@ def compare(name: str, folder: Path, steps: int, batch_size: int, trainer_pass: 
 def main() -> None:
     on_gpu = torch.cuda.is_available()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=VOCABULARIES, default=list(VOCABULARIES))
-    parser.add_argument("--steps", type=int, default=300 if on_gpu else 6)
-    parser.add_argument("--batch-size", type=int, default=64 if on_gpu else 16)
+    models = ["bert-32k"] if on_gpu else list(VOCABULARIES)
+    parser.add_argument("--models", nargs="+", choices=VOCABULARIES, default=models)
+    parser.add_argument("--steps", type=int, default=90 if on_gpu else 6)
+    parser.add_argument("--batch-size", type=int, default=256 if on_gpu else 16)
     parser.add_argument(
         "--trainer-pass", type=int, default=64 if on_gpu else 4, help="rows in a pass of Trainer"
     )

@@ -134,7 +134,7 @@ class Loop:
                     total += loss.detach()
                 return total
             except torch.OutOfMemoryError:
-                runtime.halve_passes(len(part))
+                runtime.halve_passes(task.token_counts[part])
                 logger.info("The GPU ran out of memory, so each pass is now half as large.")
                 self._optimiser.discard_gradients()
 

@@ -24,9 +24,9 @@ logger = logging.getLogger(__name__)
 Indices = NDArray[np.int64]
 
 CPU_TOKENS_PER_PASS = 2048
-GPU_TOKENS_PER_PASS = 32_768
+GPU_TOKENS_PER_PASS = 65_536
 """Enough to fill an H100. Smaller cards start lower."""
-GPU_BYTES_PER_TOKEN = 1_800_000
+GPU_BYTES_PER_TOKEN = 1_000_000
 """About twice what BERT-base needs. If a model needs more, the loop halves the pass."""
 
 _DTYPES = {
@@ -72,13 +72,14 @@ class Runtime:
             mine = mine[size:]
         return passes
 
-    def halve_passes(self, failed_size: int) -> None:
+    def halve_passes(self, failed: Indices) -> None:
+        """`failed` has the token counts of the pass that did not fit."""
         require(
-            failed_size > 1,
+            len(failed) > 1,
             "The GPU ran out of memory on a single example. Free it, or choose a smaller model.",
         )
-        self.tokens_per_pass //= 2
-        self.micro_batch_size = self.micro_batch_size and failed_size // 2
+        self.tokens_per_pass = int(failed.max()) * (len(failed) // 2)
+        self.micro_batch_size = None
 
     def can_compile(self) -> bool:
         """Compute nodes often lack a C compiler or Python's headers."""

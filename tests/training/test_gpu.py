@@ -26,21 +26,26 @@ def test_each_precision_follows_the_cpu(run_pretraining, model_of, tmp_path, pre
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_compiling_leaves_the_losses_as_they_are(run_pretraining, model_of, tmp_path, family):
+def test_compiled_bf16_follows_eager_fp32(run_pretraining, model_of, tmp_path, family):
     torch.compiler.reset()
     common = {"model": model_of(family, 0.0), "max_steps": 20, "device": Device.CUDA}
     run_pretraining("eager", **common)
-    run_pretraining("compiled", compile=True, **common)
-    assert losses(tmp_path / "compiled") == pytest.approx(losses(tmp_path / "eager"), abs=1e-3)
+    run_pretraining("compiled", compile=True, precision=Precision.BF16, **common)
+    assert losses(tmp_path / "compiled") == pytest.approx(losses(tmp_path / "eager"), abs=0.005)
 
 
 @pytest.mark.parametrize("precision", [Precision.BF16, Precision.FP16])
 def test_a_step_never_waits_for_the_gpu(
     run_pretraining, model_of, tmp_path, monkeypatch, precision
 ):
-    def forbid_waiting(method):
+    """Except for the one row of an epoch that has padding, where transformers reads the mask."""
+
+    def has_padding(loop, epoch, examples, stop):
+        return loop._task.token_counts[examples].min() < loop._task.token_counts.max()
+
+    def forbid_waiting(method, unless=lambda *_: False):
         def guarded(*arguments):
-            torch.cuda.set_sync_debug_mode("error")
+            torch.cuda.set_sync_debug_mode("default" if unless(*arguments) else "error")
             try:
                 return method(*arguments)
             finally:
@@ -48,7 +53,7 @@ def test_a_step_never_waits_for_the_gpu(
 
         return guarded
 
-    monkeypatch.setattr(Loop, "_accumulate", forbid_waiting(Loop._accumulate))
+    monkeypatch.setattr(Loop, "_accumulate", forbid_waiting(Loop._accumulate, has_padding))
     monkeypatch.setattr(Optimiser, "step", forbid_waiting(Optimiser.step))
     run_pretraining(max_steps=20, device=Device.CUDA, precision=precision)
     assert len(losses(tmp_path / "out")) == 20

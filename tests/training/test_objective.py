@@ -69,6 +69,25 @@ def test_dropout_is_applied_where_and_as_the_stock_model_does(
     torch.testing.assert_close(logits[attention_mask], expected[attention_mask])
 
 
+@pytest.mark.parametrize("family", ["bert", "distilbert"])
+def test_states_in_bf16_cost_little_more_accuracy_than_autocast(model_of, shards_of, family):
+    model = model_of(family, 0.0)
+
+    def gradient(mixed, bf16_states):
+        network = AutoModelForMaskedLM.from_pretrained(model)
+        loss = MaskedLoss(network)
+        if bf16_states:
+            loss.pass_states_in_bf16()
+        with torch.autocast("cpu", torch.bfloat16, mixed):
+            total = loss(*masked_batch(model, shards_of(model)))
+        total.backward()
+        return torch.cat([each.flatten() for each in gradients(network).values()])
+
+    exact, autocast, states = gradient(False, False), gradient(True, False), gradient(True, True)
+    assert not torch.equal(states, autocast)
+    assert (states - exact).norm() < 2 * (autocast - exact).norm()
+
+
 def test_dropout_masks_have_the_rate_and_follow_the_seed():
     like = torch.empty(1001, 999)
     torch.manual_seed(1)

@@ -213,8 +213,8 @@ def test_compiling_leaves_the_losses_as_they_are(run_pretraining, model_of, tmp_
     run_pretraining("eager", **common)
     graphs_before = torch._dynamo.utils.counters["stats"]["unique_graphs"]
     run_pretraining("compiled", compile=True, **common)
-    # One graph tries the compiler, one serves all layers, and one is the head with the loss.
-    assert torch._dynamo.utils.counters["stats"]["unique_graphs"] - graphs_before == 3
+    # The trial of the compiler, the last layer, all other layers, and the head with the loss.
+    assert torch._dynamo.utils.counters["stats"]["unique_graphs"] - graphs_before == 4
     assert losses(tmp_path / "compiled") == pytest.approx(losses(tmp_path / "eager"), rel=1e-5)
 
 

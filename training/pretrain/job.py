@@ -51,7 +51,7 @@ def pretrain(
         runtime.adopt(model.network)
         task = PretrainTask(model, train, validation, settings, runtime)
         if _should_compile(settings, plan, runtime, shards.row_length) and runtime.can_compile():
-            task.compile(len(runtime.passes(np.arange(plan.batch_size), task.token_counts)[0]))
+            task.compile(plan.batch_size)
         state = Loop(task, plan, settings, runtime, folder).run()
         results = {
             "validation": {

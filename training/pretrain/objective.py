@@ -1,4 +1,6 @@
-"""The masked-word loss, with logits for the masked positions only."""
+"""The masked-word loss, computed for the masked positions only."""
+
+from dataclasses import dataclass
 
 import torch
 from torch import nn
@@ -6,23 +8,48 @@ from transformers import PreTrainedModel
 
 from training.pretrain.masking import IGNORED
 
-_ROBERTA_HEAD = ("lm_head",)
-HEADS = {
-    "bert": ("cls",),
-    "camembert": _ROBERTA_HEAD,
-    "distilbert": ("vocab_transform", "activation", "vocab_layer_norm", "vocab_projector"),
-    "modernbert": ("head", "decoder"),
-    "roberta": _ROBERTA_HEAD,
-    "xlm-roberta": _ROBERTA_HEAD,
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    head: tuple[str, ...]
+    """The modules from the encoder's output to the logits."""
+    after_attention: str = ""
+    """The module of the last layer from which on each position is on its own.
+
+    Only layers that normalise after adding the residual have one.
+    """
+
+
+_AFTER_BERT_ATTENTION = "encoder.layer.{last}.attention.output"
+_ROBERTA = Family(("lm_head",), _AFTER_BERT_ATTENTION)
+FAMILIES = {
+    "bert": Family(("cls",), _AFTER_BERT_ATTENTION),
+    "camembert": _ROBERTA,
+    "distilbert": Family(
+        ("vocab_transform", "activation", "vocab_layer_norm", "vocab_projector"),
+        "transformer.layer.{last}.sa_layer_norm",
+    ),
+    "modernbert": Family(("head", "decoder")),
+    "roberta": _ROBERTA,
+    "xlm-roberta": _ROBERTA,
 }
-"""The modules from the encoder's output to the logits. Other models run whole, more slowly."""
+"""Other models run whole, more slowly."""
 
 
 class MaskedLoss:
+    """Takes over the network's forward pass. Its weights and what it saves stay as they are."""
+
     def __init__(self, network: PreTrainedModel) -> None:
-        names = HEADS.get(network.config.model_type, ())
-        self._body = network.base_model if names else network
-        self._head = nn.Sequential(*(getattr(network, name) for name in names))
+        self._family = family = FAMILIES.get(network.config.model_type, Family(()))
+        self._body = network.base_model if family.head else network
+        self._head = nn.Sequential(*(getattr(network, name) for name in family.head))
+        self._positions = torch.empty(0)
+        if family.after_attention:
+            name = family.after_attention.format(last=network.config.num_hidden_layers - 1)
+            module = self._body.get_submodule(name)
+            whole = module.forward
+            # Not a hook, which torch.compile would miss when it reuses the other layers' graph.
+            module.forward = lambda *states: whole(*map(self._masked, states))
 
     def __call__(
         self,
@@ -32,8 +59,11 @@ class MaskedLoss:
         labels: torch.Tensor,
     ) -> torch.Tensor:
         """Added up over the labels."""
+        self._positions = positions
         states = self._body(input_ids=inputs, attention_mask=attention_mask)[0]
-        return self._predict(states, positions, labels)
+        return self._predict(
+            states if self._family.after_attention else self._masked(states), labels
+        )
 
     def compile(self) -> None:
         """Layers share one graph, so this is far quicker than compiling the whole model."""
@@ -43,8 +73,22 @@ class MaskedLoss:
                     layer.compile(dynamic=False)
         self._predict = torch.compile(self._predict, dynamic=False)  # type: ignore[method-assign]
 
-    def _predict(
-        self, states: torch.Tensor, positions: torch.Tensor, labels: torch.Tensor
-    ) -> torch.Tensor:
-        logits = self._head(states.flatten(0, 1).index_select(0, positions))
+    def pass_states_in_bf16(self) -> None:
+        """Autocast hands fp32 from each normalisation to the next, which a GPU must store and load.
+
+        Where the residual is normalised in every layer, its rounding errors do not pile up.
+        """
+        for module in self._body.modules():
+            if self._family.after_attention and isinstance(module, nn.LayerNorm):
+                module.register_forward_hook(_to_bf16)
+
+    def _masked(self, states: torch.Tensor) -> torch.Tensor:
+        return states.flatten(0, 1).index_select(0, self._positions)[None]
+
+    def _predict(self, states: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+        logits = self._head(states.squeeze(0))
         return nn.functional.cross_entropy(logits, labels, ignore_index=IGNORED, reduction="sum")
+
+
+def _to_bf16(module: nn.Module, inputs: object, output: torch.Tensor) -> torch.Tensor:
+    return output.bfloat16()

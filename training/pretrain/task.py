@@ -1,7 +1,7 @@
 """Masked language modelling as a task for the training loop."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import torch
@@ -11,7 +11,7 @@ from training.pretrain.masking import Masker
 from training.pretrain.objective import MaskedLoss
 from training.pretrain.shards import Rows
 from training.runtime import Indices, Runtime
-from training.settings import PretrainSettings
+from training.settings import Precision, PretrainSettings
 
 _VALIDATION_KEY = 0
 """Validation has the same masks in every run, whatever its seed, so losses can be compared."""
@@ -37,11 +37,13 @@ class PretrainTask:
         self._is_token = np.arange(len(model.encoder.tokenizer)) != model.encoder.pad_id
         self.token_counts = train.count(self._is_token)
         self.label_counts = self._masker.label_counts(train.count(self._masker.is_ordinary))
-        self._compiled_rows = 0
+        self._compiled_batch: Indices | None = None
 
-    def compile(self, rows_per_pass: int) -> None:
+    def compile(self, batch_size: int) -> None:
+        if self._runtime.precision is Precision.BF16:
+            self._loss.pass_states_in_bf16()
         self._loss.compile()
-        self._compiled_rows = rows_per_pass
+        self._compiled_batch = np.arange(batch_size)
 
     def summed_loss(self, examples: Indices, epoch: int) -> torch.Tensor:
         return self._pass(self._train.take(examples), examples, self._seed, epoch + 1)
@@ -60,13 +62,18 @@ class PretrainTask:
         masked, tensor = self._masker.mask(rows, numbers, seed, round_), self._runtime.tensor
         is_token = self._is_token[rows]
         attention_mask = None if is_token.all() else tensor(is_token)
-        # A rare shape costs less to run as it is than to compile.
-        usual = len(rows) == self._compiled_rows and attention_mask is None
-        skip_compiled = self._compiled_rows and not (usual and self.model.network.training)
-        with torch.compiler.set_stance("force_eager") if skip_compiled else nullcontext():
+        with self._stance(len(rows), padded=attention_mask is not None):
             return self._loss(
                 tensor(masked.inputs),
                 attention_mask,
                 tensor(masked.positions),
                 tensor(masked.labels),
             )
+
+    def _stance(self, rows: int, *, padded: bool) -> AbstractContextManager[object]:
+        """A rare shape costs less to run as it is than to compile."""
+        if self._compiled_batch is None:
+            return nullcontext()
+        usual_rows = len(self._runtime.passes(self._compiled_batch, self.token_counts)[0])
+        usual = rows == usual_rows and not padded and self.model.network.training
+        return nullcontext() if usual else torch.compiler.set_stance("force_eager")
