@@ -1,8 +1,6 @@
 """Which crawls a database has seen, and under which settings."""
 
 import dataclasses
-import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from crawler.addresses import read_addresses
 from crawler.sources import Source
 from db.crawl_tables import crawls
 from db.database import Database
+from meda_core.files import value_checksum
 
 EXTRACTION_VERSION = 1
 """Raise it when the code gets other text or links from the same page, so that none is a 304."""
@@ -40,16 +39,12 @@ def latest_crawl(
 def rules_digest(source: Source) -> str:
     """Stands for everything that decides what is taken from a page."""
     fields = dataclasses.asdict(source).items()
-    return _digest([EXTRACTION_VERSION, {k: v for k, v in fields if k not in _START_FIELDS}])
+    return value_checksum([EXTRACTION_VERSION, {k: v for k, v in fields if k not in _START_FIELDS}])
 
 
 def start_digest(source: Source) -> str:
     """Stands for where a crawl begins. A file of addresses counts by its content."""
     listed = None if source.urls is None else read_addresses(Path(source.urls))
-    return _digest(
+    return value_checksum(
         [source.start_urls, source.sitemaps, (source.base_url or "").rstrip("/"), listed]
     )
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -13,7 +13,8 @@ import torch
 
 from meda_core.errors import UserError, first_line, require
 from meda_core.files import atomic_file, sole_writer, write_json
-from training.models import Model
+from training.models import Model, model_identity
+from training.settings import TrainSettings
 from training.team import Team
 
 FORMAT_VERSION = 1
@@ -98,9 +99,10 @@ class RunFolder:
 
 @contextmanager
 def open_run(
-    path: Path, identity: dict[str, Any], team: Team, *, base: str, overwrite: bool
+    path: Path, settings: TrainSettings, inputs: dict[str, Any], team: Team, *, overwrite: bool
 ) -> Iterator[RunFolder]:
-    """`identity` is all that decides the result, and `base` the model that it starts from."""
+    """A run is known by its recipe, its base model and `inputs`, the checksums of its data."""
+    base = settings.model
     require(
         not (Path(base).exists() and Path(base).resolve().is_relative_to(path.resolve())),
         f"The model {base} lies in the output folder. Name a new folder.",
@@ -115,7 +117,7 @@ def open_run(
                 f"{path} holds files that are not from a training run. Name a new folder.",
             )
             stack.enter_context(sole_writer(path, path))
-            folder.claim(identity, overwrite)
+            folder.claim(settings.recipe() | {"model": model_identity(base)} | inputs, overwrite)
 
         team.lead(claim)
         yield folder

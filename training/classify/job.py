@@ -11,7 +11,7 @@ from meda_core.tokenizer import TextEncoder
 from training.classify.data import read_labelled
 from training.classify.task import ClassifyTask
 from training.loop import Loop
-from training.models import load_model, model_identity
+from training.models import load_model
 from training.report import publish, run_facts
 from training.run_folder import open_run
 from training.runtime import open_runtime
@@ -39,13 +39,10 @@ def train_classifier(
         problem_type="single_label_classification",
     )
     model.network.get_input_embeddings().requires_grad_(not settings.freeze_word_embeddings)
-    identity = settings.recipe() | {
-        "model": model_identity(settings.model),
-        "data": data.checksum(),
-    }
+    inputs = {"data": data.checksum()}
     with (
         open_runtime(settings) as runtime,
-        open_run(out, identity, runtime.team, base=settings.model, overwrite=overwrite) as folder,
+        open_run(out, settings, inputs, runtime.team, overwrite=overwrite) as folder,
     ):
         if finished := runtime.team.lead(folder.results):
             return finished
@@ -68,7 +65,7 @@ def train_classifier(
             f"the classes {cards.escape(', '.join(data.classes))}.",
             summary(results),
         ]
-        facts = {"data checksum": identity["data"], "kept step": state.best_step}
+        facts = {"data checksum": inputs["data"], "kept step": state.best_step}
         runtime.team.lead(
             lambda: publish(
                 folder,

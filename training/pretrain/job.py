@@ -13,7 +13,7 @@ from meda_core.errors import require
 from meda_core.manifest import TOKENIZER_FOLDER
 from meda_core.tokenizer import TextEncoder
 from training.loop import Loop
-from training.models import Model, load_model, model_identity
+from training.models import Model, load_model
 from training.pretrain.shards import Rows, Shards
 from training.pretrain.task import PretrainTask
 from training.report import loss_table, publish, run_facts
@@ -37,14 +37,13 @@ def pretrain(
     plan = Plan.of(settings, len(train), batch_size=default_batch_size(len(train)), epochs=EPOCHS)
     validation = _validation_sets(held_out, others, plan)
     model = _load(settings, shards, others)
-    identity = settings.recipe() | {
-        "model": model_identity(settings.model),
+    inputs = {
         "data": shards.checksum(),
         "also_validate": [other.checksum() for other in others],
     }
     with (
         open_runtime(settings) as runtime,
-        open_run(out, identity, runtime.team, base=settings.model, overwrite=overwrite) as folder,
+        open_run(out, settings, inputs, runtime.team, overwrite=overwrite) as folder,
     ):
         if finished := runtime.team.lead(folder.results):
             return finished
