@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from corpus.dedup import minhash
 from corpus.dedup.survivors import Indices, choose_survivors
 from corpus.document import Kind
-from corpus.settings import CleanSettings
+from corpus.settings.cleaning import CleanSettings
 from db.database import Database
 from db.tables import Verdict, documents, paragraphs, recipes
 from meda_core.batching import batches

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from corpus.file_names import register_file
 from corpus.readers import READERS, Origin
-from corpus.settings import ImportSettings
+from corpus.settings.importing import ImportSettings
 from corpus.store import Change, retire_documents, store_documents
 from db.database import Database
 from db.tables import documents

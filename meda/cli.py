@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from meda.commands import corpus, crawl, project, training
+from meda.commands import cleaning, crawl, embed, export, files, lookup, project, training
 from meda_core.errors import UserError
 from meda_core.logs import log_to_stderr
 
@@ -17,14 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(project.demo)
-app.command()(project.init)
-app.command()(project.run)
-app.command()(crawl.crawl)
-app.command("import")(corpus.import_)
-app.command()(corpus.clean)
-app.command()(corpus.stats)
-app.command()(corpus.export)
+for commands in (project, crawl, files, cleaning, lookup, export, embed):
+    app.add_typer(commands.app)
 app.command()(training.pretrain)
 app.add_typer(training.classify, name="classify")
 

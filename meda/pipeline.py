@@ -12,7 +12,7 @@ from typing import Any
 from corpus import cleaning
 from corpus.export.folder import export
 from corpus.importing import import_files
-from corpus.settings import Format
+from corpus.settings.export import Format
 from corpus.statistics import SourceStatistics, as_text, source_statistics
 from crawler.history import is_up_to_date
 from db.database import Database

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from corpus.settings import EXPORT_PRESETS, CleanSettings, ExportSettings, Format, ImportSettings
+from corpus.settings.cleaning import CleanSettings
+from corpus.settings.export import EXPORT_PRESETS, ExportSettings, Format
+from corpus.settings.importing import ImportSettings
 from crawler.config import load_crawl_settings
 from crawler.sources import Source
 from meda_core.errors import require

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from corpus.cleaning import clean
 from corpus.document import Document, Kind, to_paragraphs
 from corpus.export.folder import export
-from corpus.settings import CleanSettings, ExportSettings, Format
+from corpus.settings.cleaning import CleanSettings
+from corpus.settings.export import ExportSettings, Format
 from corpus.store import store_documents
 from db.database import Database
 from db.tables import documents, paragraphs

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from corpus.settings import ExportSettings, Format
+from corpus.settings.export import ExportSettings, Format
 from corpus.statistics import TABLE_HEADER, SourceStatistics, table_rows
 from meda_core import cards
 

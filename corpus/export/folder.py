@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from corpus.export.card import data_card
 from corpus.export.jsonl import write_jsonl
 from corpus.export.selection import Excerpt, corpus_checksum, excerpts, exported_verdicts
-from corpus.settings import ExportSettings, Format
+from corpus.settings.export import ExportSettings, Format
 from corpus.statistics import source_statistics
 from db.database import Database
 from meda_core.errors import require

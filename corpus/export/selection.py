@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from xxhash import xxh3_64_intdigest
 
 from corpus.cleaning import STORED_RECIPE
-from corpus.settings import ExportSettings
+from corpus.settings.export import ExportSettings
 from db.tables import Verdict, documents, paragraphs
 from meda_core.spacing import add_spacing
 

@@ -7,7 +7,10 @@ import typer
 
 from meda.commands.options import DatabaseUrl
 
+app = typer.Typer()
 
+
+@app.command()
 def crawl(
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="The sources to crawl.")],
     database_url: DatabaseUrl = None,

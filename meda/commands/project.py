@@ -4,16 +4,18 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 from meda.commands.options import DatabaseUrl
 from meda_core.errors import require
 from meda_core.files import write_text
 
+app = Typer()
 SETTINGS = Path("meda.toml")
 SCRAPY_SETTINGS = Path("scrapy.cfg")
 
 
+@app.command()
 def init() -> None:
     """Write a commented meda.toml and a scrapy.cfg in the current folder."""
     require(not SETTINGS.exists(), f"There is a {SETTINGS} here already. Edit it, or move it away.")
@@ -24,6 +26,7 @@ def init() -> None:
         print(f"Wrote {SCRAPY_SETTINGS}, so that `scrapy crawl` works here.")
 
 
+@app.command()
 def run(
     settings: Annotated[Path, Argument(help="The settings file.")] = SETTINGS,
     db: DatabaseUrl = None,
@@ -36,6 +39,7 @@ def run(
         print(result, flush=True)
 
 
+@app.command()
 def demo(
     out: Annotated[Path, Option(metavar="DIR", help="The folder to work in.")] = Path("meda-demo"),
     model: Annotated[

@@ -5,7 +5,7 @@ import pytest
 from corpus import cleaning
 from corpus.cleaning import clean, stored_settings
 from corpus.document import Kind
-from corpus.settings import CleanSettings
+from corpus.settings.cleaning import CleanSettings
 from corpus.store import retire_documents
 from db.database import Database
 from tests.builders import document, store, stored, words

@@ -11,7 +11,8 @@ from corpus.cleaning import clean
 from corpus.export import shards
 from corpus.export.folder import export
 from corpus.export.packing import RowPacker
-from corpus.settings import EXPORT_PRESETS, CleanSettings, ExportSettings, Format
+from corpus.settings.cleaning import CleanSettings
+from corpus.settings.export import EXPORT_PRESETS, ExportSettings, Format
 from db.database import Database
 from meda_core.errors import UserError
 from meda_core.manifest import Manifest

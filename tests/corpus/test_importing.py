@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from corpus.importing import import_files
-from corpus.settings import ImportSettings
+from corpus.settings.importing import ImportSettings
 from corpus.store import Change
 from meda_core.errors import UserError
 from tests.builders import stored

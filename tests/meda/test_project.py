@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from corpus.settings import CleanSettings, ExportSettings, Format
+from corpus.settings.cleaning import CleanSettings
+from corpus.settings.export import ExportSettings, Format
 from meda.pipeline import run_project
 from meda.project import load_project
 from meda_core.errors import UserError

@@ -1,4 +1,4 @@
-"""The settings of the corpus stages. Light to import, so the command line can show them."""
+"""What goes into an export, and in which form."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,34 +6,6 @@ from typing import Any, Literal
 
 from meda_core.base_models import DANISH_BASE, MEDA_BERT_BASE
 from meda_core.errors import require
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class ImportSettings:
-    paths: tuple[str, ...]
-    """Files, and folders to search."""
-    source: str
-    """The name under which the text is counted."""
-    licence: str = ""
-    """For records that state none of their own."""
-
-    def __post_init__(self) -> None:
-        require(
-            self.source.isprintable() and self.source and self.source == self.source.strip(),
-            "A source needs a name on one line, without spaces around it.",
-        )
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class CleanSettings:
-    similarity: float = 0.8
-    """The Jaccard similarity of word 3-grams from which a paragraph is a near-duplicate."""
-    min_words: int = 8
-    """Shorter paragraphs stay with their documents, however often they recur."""
-
-    def __post_init__(self) -> None:
-        require(0.7 <= self.similarity <= 1, "similarity must be between 0.7 and 1.")
-        require(self.min_words >= 3, "min_words must be 3 or more.")
 
 
 class Format(StrEnum):

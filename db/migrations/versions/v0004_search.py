@@ -1,0 +1,8 @@
+"""The full-text index, removals and the list of exports."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

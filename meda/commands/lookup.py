@@ -1,0 +1,5 @@
+"""`meda search` and `meda remove`."""
+
+from typer import Typer
+
+app = Typer()
