@@ -1,0 +1,1 @@
+"""File formats: each reader turns the bytes of one document into paragraphs."""
