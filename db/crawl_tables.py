@@ -38,3 +38,16 @@ crawl_urls = sa.Table(
     sa.Index(None, "source", "mirror", "outcome", "depth"),
 )
 """Every address that a source is known to have, and what became of it in the latest crawl."""
+
+stored_pages = sa.Table(
+    "stored_pages",
+    metadata,
+    sa.Column("id", Id, primary_key=True, autoincrement=False),  # `document_id(source, url)`
+    sa.Column("source", sa.Text, nullable=False),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("format", sa.Text, nullable=False),  # A `crawler.visits.Format`.
+    sa.Column("retrieved_at", sa.DateTime, nullable=False),  # UTC
+    sa.Column("body", sa.LargeBinary, nullable=False),  # Compressed.
+    sa.Index(None, "source"),
+)
+"""What was fetched, so that its text can be extracted again. A page may have no document."""
