@@ -4,6 +4,12 @@ import re
 from collections import Counter
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
+from w3lib.encoding import (
+    html_body_declared_encoding,
+    http_content_type_encoding,
+    read_bom,
+    to_unicode,
+)
 
 from meda_core.errors import UserError
 from meda_core.normal_form import normalise
@@ -22,6 +28,7 @@ _TOKEN = re.compile(
     r"|<(?P<end>/?)(?P<tag>[a-z][^\s/>]*)(?P<attributes>[^>]*)",
     re.DOTALL | re.IGNORECASE,
 )
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _QUOTED = re.compile(r""""[^"]*(?:"|\Z)|'[^']*(?:'|\Z)""")
 
 
@@ -42,6 +49,26 @@ _TABLE_PARTS = names("table td th")
 
 class PageTooComplex(UserError):
     """The markup would take the parser minutes or gigabytes. Skip the page."""
+
+
+def decode_page(body: bytes, content_type: str = "") -> str:
+    """The page's markup. Declarations are often wrong, so bytes that are UTF-8 overrule them."""
+    marked, mark = read_bom(body)
+    body = body.removeprefix(mark or b"")
+    labels = (marked, http_content_type_encoding(content_type), html_body_declared_encoding(body))
+    # Markup in UTF-16 is full of zero bytes.
+    if b"\0" in body[:100] and (wide := [x for x in labels if x and x.startswith("utf-16")]):
+        return to_unicode(body, wide[0])
+    text = body.decode(errors="surrogateescape")
+    strays = len(body) - len(text.encode(errors="ignore"))
+    if len(text) - len(body.decode("ascii", "ignore")) > 2 * strays:
+        # Sites paste text in their old encoding into pages of UTF-8.
+        return _STRAY_BYTES.sub(_as_western, text) if strays else text
+    return to_unicode(body, next((x for x in labels if x and not x.startswith("utf")), "cp1252"))
+
+
+def _as_western(strays: re.Match[str]) -> str:
+    return to_unicode(strays[0].encode(errors="surrogateescape"), "cp1252")
 
 
 def parse(html: str) -> LexborHTMLParser:

@@ -2,7 +2,7 @@ import pytest
 
 from corpus.html.blocks import paragraphs_of
 from corpus.html.content import main_content
-from corpus.html.parsing import MAX_DEPTH, PageTooComplex, parse, title_of
+from corpus.html.parsing import MAX_DEPTH, PageTooComplex, decode_page, parse, title_of
 
 ABSURD = {
     "blocks": "<div>" * 200_000,
@@ -53,3 +53,27 @@ def test_the_deepest_page_allowed_is_read(level):
 )
 def test_the_title_falls_back_to_the_main_heading(html, title):
     assert title_of(parse(html)) == title
+
+
+DECLARED = ["", "utf-8", "iso-8859-1", "windows-1252", "us-ascii", "utf-16", "nonsense"]
+
+
+@pytest.mark.parametrize("actual", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_danish_letters_survive_any_declared_encoding(actual):
+    for header in DECLARED:
+        for meta in DECLARED:
+            html = f'<meta charset="{meta}"><p>Blåbærgrød – ”PÅ” 5 µg'
+            assert decode_page(html.encode(actual), f"text/html; charset={header}") == html
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("iso-8859-2", "Gorączka"), ("gbk", "发烧是一种症状"), ("mac-roman", "Sår")],
+)
+def test_other_encodings_are_read_as_declared(encoding, text):
+    html = f'<meta charset="{encoding.replace("mac-roman", "macintosh")}">{text}'
+    assert decode_page(html.encode(encoding), "text/html; charset=utf-8") == html
+
+
+def test_a_page_may_mix_encodings():
+    assert decode_page("Blåbærgrød ".encode() + "på".encode("cp1252")) == "Blåbærgrød på"
