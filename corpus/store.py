@@ -2,12 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 import sqlalchemy as sa
 
-from corpus.document import Document, utc_now
+from corpus.document import Document, Paragraph, utc_now
+from corpus.masking import mask, mask_address
+from db.bulk import insert_rows
 from db.database import insert
+from db.removal_tables import removals
 from db.tables import Verdict, documents, paragraphs
 from meda_core.batching import batches
 from meda_core.spacing import count_tokens
@@ -22,15 +27,55 @@ class Change(StrEnum):
     NEW = "new"
     CHANGED = "changed"
     UNCHANGED = "unchanged"
+    REMOVED = "removed"
+    """Not stored, because `meda remove` took it out for good."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """A masked document as the tables hold it, in plain values that are cheap to pickle."""
+
+    id: int
+    description: dict[str, Any]
+    """Its row in `documents`."""
+    kinds: list[str]
+    tokens: list[int]
+    texts: list[str]
+
+
+def prepare(document: Document) -> Prepared:
+    """The part of storing that needs no database, so that workers can do it."""
+    texts = [mask(paragraph.text) for paragraph in document.paragraphs]
+    kinds = [paragraph.kind for paragraph in document.paragraphs]
+    # A hash of the unmasked text would give a CPR number away to anyone who tried them all.
+    masked = replace(document, paragraphs=tuple(map(Paragraph, texts, kinds)))
+    description = {
+        "id": document.id,
+        "source": document.source,
+        "url": mask_address(document.url),
+        "file": document.file,
+        "title": mask(document.title),
+        "department": mask(document.department),
+        "licence": document.licence,
+        "retrieved_at": document.retrieved_at,
+        "retired_at": None,
+        "content_hash": masked.content_hash(),
+    }
+    tokens = list(map(count_tokens, texts))
+    return Prepared(document.id, description, [kind.value for kind in kinds], tokens, texts)
 
 
 def store_documents(connection: sa.Connection, incoming: Iterable[Document]) -> Counter[Change]:
+    return store_prepared(connection, map(prepare, incoming))
+
+
+def store_prepared(connection: sa.Connection, prepared: Iterable[Prepared]) -> Counter[Change]:
     """Add new documents and replace changed ones.
 
     A document whose text is the same keeps its paragraphs, verdicts and retrieval time.
     """
     changes: Counter[Change] = Counter()
-    for batch in batches(incoming, IDS_PER_QUERY):
+    for batch in batches(prepared, IDS_PER_QUERY):
         changes += _store(connection, {document.id: document for document in batch})
     return changes
 
@@ -53,20 +98,21 @@ def retire_documents(connection: sa.Connection, ids: Iterable[int]) -> int:
     return retired
 
 
-def _store(connection: sa.Connection, incoming: dict[int, Document]) -> Counter[Change]:
+def _store(connection: sa.Connection, incoming: dict[int, Prepared]) -> Counter[Change]:
     query = sa.select(documents).where(documents.c.id.in_(incoming))
     stored = {row.id: row for row in connection.execute(query)}
+    removed = set(connection.scalars(sa.select(removals.c.id).where(removals.c.id.in_(incoming))))
     changes: Counter[Change] = Counter()
     rows, rewritten = [], []
     for key, document in incoming.items():
-        old, content_hash = stored.get(key), document.content_hash()
-        row = {name: getattr(document, name) for name in ("source", "url", "file", *_DESCRIPTION)}
-        row |= {"id": key, "content_hash": content_hash, "retired_at": None}
-        if old is None or old.content_hash != content_hash or old.retired_at:
-            rewritten.append(key)
-            row["retrieved_at"] = document.retrieved_at
+        old, row = stored.get(key), document.description
+        if key in removed:
+            changes[Change.REMOVED] += 1
+            continue
+        if old is None or old.content_hash != row["content_hash"] or old.retired_at:
+            rewritten.append(document)
         elif any(getattr(old, name) != row[name] for name in _DESCRIPTION):
-            row["retrieved_at"] = old.retrieved_at
+            row = row | {"retrieved_at": old.retrieved_at}
         else:
             changes[Change.UNCHANGED] += 1
             continue
@@ -76,19 +122,16 @@ def _store(connection: sa.Connection, incoming: dict[int, Document]) -> Counter[
         upsert = insert(connection, documents)
         columns = {name: upsert.excluded[name] for name in rows[0] if name != "id"}
         connection.execute(upsert.on_conflict_do_update(index_elements=["id"], set_=columns), rows)
-    if replaced := [key for key in rewritten if key in stored]:
+    if replaced := [document.id for document in rewritten if document.id in stored]:
         connection.execute(paragraphs.delete().where(paragraphs.c.document_id.in_(replaced)))
     lines = (
-        {
-            "document_id": key,
-            "position": position,
-            "kind": paragraph.kind.value,
-            "tokens": count_tokens(paragraph.text),
-            "text": paragraph.text,
-        }
-        for key in rewritten
-        for position, paragraph in enumerate(incoming[key].paragraphs)
+        (document.id, position, *line)
+        for document in rewritten
+        for position, line in enumerate(
+            zip(document.kinds, document.tokens, document.texts, strict=True)
+        )
     )
-    for batch in batches(lines, 50_000):
-        connection.execute(paragraphs.insert(), batch)
+    insert_rows(
+        connection, paragraphs, ("document_id", "position", "kind", "tokens", "text"), lines
+    )
     return changes

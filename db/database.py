@@ -16,25 +16,35 @@ from meda_core.errors import UserError, first_line, require
 
 DEFAULT_URL = "sqlite:///meda.db"
 BUSY_TIMEOUT_SECONDS = 120
+_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=NORMAL",
+    "foreign_keys=ON",
+    "secure_delete=ON",  # Text that is removed, replaced or masked is overwritten in the file.
+)
 _URL_FORMS = "Use sqlite:///FILE or postgresql://USER@HOST/NAME."
 
 
 class Database:
-    """An open, migrated database: `url`, else `MEDA_DB`, else `meda.db` in the current folder."""
+    """An open, migrated database: `url`, else `MEDA_DB`, else `meda.db` in the current folder.
 
-    def __init__(self, url: str | None = None) -> None:
+    A command that only looks passes `create=False`, so that a mistyped address is an error.
+    """
+
+    def __init__(self, url: str | None = None, *, create: bool = True) -> None:
         parsed = _parse(url or os.environ.get("MEDA_DB") or DEFAULT_URL)
         self._file = None
         if parsed.get_backend_name() == "sqlite":
             require(parsed.database not in (None, "", ":memory:"), f"Name a file. {_URL_FORMS}")
             self._file = Path(str(parsed.database)).expanduser().resolve()
+            require(create or self._file.exists(), _missing(self._file))
             self._engine = _sqlite_engine(self._file)
         else:
             self._engine = _postgresql_engine(parsed)
         self.name = str(self._file or parsed.set(query={}))
         """How messages refer to the database. It never holds the password."""
         with self.lock("migration", wait=True):
-            self._migrate()
+            self._migrate(create)
 
     def __enter__(self) -> Self:
         return self
@@ -105,10 +115,11 @@ class Database:
                 "Check --db or MEDA_DB, the server and the free disk space."
             ) from error
 
-    def _migrate(self) -> None:
+    def _migrate(self, create: bool) -> None:
         with self.read() as connection:
-            current = schema.stored_revision(connection) == schema.latest_revision()
-        if not current:
+            revision = schema.stored_revision(connection)
+        require(create or revision, _missing(self.name))
+        if revision != schema.latest_revision():
             with self.write() as connection:
                 schema.upgrade(connection, self.name)
 
@@ -116,6 +127,13 @@ class Database:
 def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def _missing(name: object) -> str:
+    return (
+        f"There is no corpus in {name}. Check --db or MEDA_DB, "
+        "or add text with `meda crawl` or `meda import`."
+    )
 
 
 def _lock_key(job: str) -> int:
@@ -139,6 +157,8 @@ def _sqlite_engine(file: Path) -> sa.Engine:
     if not file.exists():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch(mode=0o600)
+    if file.is_file() and not file.stat().st_size:
+        file.chmod(0o600)  # SQLite gives its -wal and -shm files the same permissions.
     engine = sa.create_engine(
         sa.URL.create("sqlite", database=str(file)),
         connect_args={"timeout": BUSY_TIMEOUT_SECONDS, "isolation_level": None},
@@ -147,7 +167,7 @@ def _sqlite_engine(file: Path) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
+        for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine

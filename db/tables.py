@@ -23,7 +23,16 @@ class Verdict(StrEnum):
     KEPT = "kept"
     DUPLICATE = "duplicate"
     NEAR_DUPLICATE = "near_duplicate"
+    WRONG_LANGUAGE = "wrong_language"
+    DEBRIS = "debris"
+    BOILERPLATE = "boilerplate"
     RETIRED = "retired"
+
+
+DUPLICATES = (Verdict.DUPLICATE, Verdict.NEAR_DUPLICATE)
+"""The verdicts that come with a survivor."""
+FILTERED = (Verdict.WRONG_LANGUAGE, Verdict.DEBRIS, Verdict.BOILERPLATE)
+"""The verdicts on text that is unwanted in itself."""
 
 
 documents = sa.Table(

@@ -1,0 +1,138 @@
+"""Masking CPR numbers, e-mail addresses and phone numbers. Names and addresses stay.
+
+Every pattern has a bounded length, and so has the context that is read, so time is linear.
+"""
+
+import re
+from calendar import monthrange
+from itertools import pairwise
+
+MARKS = {"cpr": "[CPR]", "email": "[EMAIL]", "phone": "[PHONE]"}
+CONTEXT_CHARACTERS = 60
+
+_DASH = "[-‐‑‒–—−]"
+_EIGHT_DIGITS = re.compile(rf"[0-9](?:(?:[ ./()_]|{_DASH}){{0,3}}[0-9]){{7}}")
+"""All that most text is searched for."""
+
+_EMAIL = re.compile(
+    r"(?<![\w.+%-])[\w.+%-]{1,64}(?:'[\w.+%-]{1,64})?(?:@| ?[(\[](?:at|a|snabel-a)[)\]] ?)"
+    r"(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}"
+)
+_AT = re.compile(r"[(\[](?:at|a|snabel-a)[)\]] ?[\w-]{1,63}\.\w")
+
+# Neither end may go on as a longer number, a decimal or a code.
+_START = rf"(?<!\d)(?<!\d[.,])(?<!\d{_DASH})"
+_END = rf"(?!\d|[.,]\d{{1,3}}(?!\d)|{_DASH}\d)"
+_CPR = re.compile(
+    rf"(?<!\d)(?P<day>\d\d)(?P<gap>[ ./-]?)(?P<month>\d\d)(?P=gap)(?P<year>(?:19|20)??\d\d)"
+    rf"(?P<joint> ?{_DASH} ?|[ _/]?)(?P<serial>\d{{4}})(?!\d)",
+    re.ASCII,
+)
+_PHONE = re.compile(
+    rf"(?P<country>\(\+ ?45\) ?|\(0045\) ?|\+ ?45[ .-]?|(?<![\w.,/-])00 ?45[ -]?)?"
+    rf"(?(country)|{_START}(?<![^\W_]))"
+    r"(?P<number>\d\d(?P<gap>[ .-])\d\d(?P=gap)\d\d(?P=gap)\d\d|\d{4}[ -]?\d{4}"
+    r"|\d\d \d{3} \d{3}|\d{3} \d\d \d{3}|\d{3} \d{3} \d\d|\d{4} \d\d \d\d|\d\d \d\d \d{4})"
+    rf"{_END}"
+)
+_PHONE_WORD = r"(?:tlf|tel|tél|tfn|mob|fax|phone|\w{0,20}telefon|teléfono|mobil|telefax|sími|puh)"
+_FOREIGN_PHONE = re.compile(
+    rf"(?i)(\b{_PHONE_WORD}\b[.: ]{{0,4}})\(?(?:\+ ?|00)[1-9](?:[ ().-]{{0,3}}\d){{7,14}}(?!\d)"
+)
+
+
+def _before(pattern: str) -> re.Pattern[str]:
+    """Finds `pattern` at the end of the text that precedes a number."""
+    return re.compile(rf"(?i)(?:{pattern})[ .:#(|]{{0,4}}$")
+
+
+_NUMBER = r"(?:[ .-]{0,2}(?:nr|no|nummer|nummeret|numre|number|kode|code|id))?"
+_CALLED_CPR = _before(rf"(?:cpr|person){_NUMBER}(?:\.? er)?")
+_CALLED_PHONE = _before(
+    rf"(?:\b{_PHONE_WORD}{_NUMBER}(?:\.? er)?|\bring(?:e|er)?(?: til)?"
+    r"|\b(?:ring|kontakt|telefon|træffe|henvend|sms)\w*\b[^.]* (?:på|via)(?: nummer| nr)?"
+    r"|\[PHONE\] ?(?:/|,|eller|og))"
+)
+_CALLED_OTHER = _before(
+    r"\b(?:vare|vnr|produkt|artikel|batch|lot|serie|ean|gtin|isbn(?:-1[03])?|issn|doi|pmid|cvr|se"
+    r"|p(?=-)|sor|snomed(?: ct)?|sctid|mt|drugid|konto|ordre|faktura|dok|dokument|sags|eudract"
+    rf"|kode|iso|version){_NUMBER}(?:\.? er)?"
+)
+_UNIT = (
+    r"(?:[mµμunk]?g|[mµμd]?l|[mµμn]?mol|mikrogram|gram|ie|iu|e|enheder|mmhg|[mc]m|kcal|kj|kr"
+    r"|kroner|år|uger|dage|timer|min|stk|celler|patienter)\b|%"
+)
+_HAS_UNIT = re.compile(rf"(?i) ?(?:{_UNIT})(?![-:])")
+_MEASURED = _before(
+    rf"\d |[(/](?:{_UNIT})\)?|\b(?:n|uge|uger|dag|dage|måned|alder|vægt|højde|dosis|doser|puls"
+    r"|antal|score|placebo|temperatur|blodtryk|\w*værdi(?:er)?|\w*måling(?:er)?|side|sider|kl)"
+)
+_IN_CODE = re.compile(rf"(?:\d(?:[.,:;/]|{_DASH})|(?:https?://|www\.|\b10\.\d{{4}})\S*)$")
+_NUMBER_FOLLOWS = re.compile(r" \d{1,4}(?![\w.:-])")
+
+
+def mask(text: str) -> str:
+    """`text` with a mark from `MARKS` in place of each find."""
+    if "@" in text or (("(" in text or "[" in text) and _AT.search(text)):
+        text = _EMAIL.sub(MARKS["email"], text)
+    if _EIGHT_DIGITS.search(text):
+        text = _FOREIGN_PHONE.sub(rf"\1{MARKS['phone']}", text)
+        text = _CPR.sub(lambda find: MARKS["cpr"] if _is_cpr(find) else find[0], text)
+        text = _PHONE.sub(lambda find: MARKS["phone"] if _is_phone(find) else find[0], text)
+    return text
+
+
+def mask_address(url: str) -> str:
+    """A web address or file name without CPR numbers. Its other numbers name the document."""
+    return _CPR.sub(lambda find: MARKS["cpr"] if _is_cpr(find) else find[0], url)
+
+
+def _preceding(find: re.Match[str]) -> str:
+    return find.string[max(find.start() - CONTEXT_CHARACTERS, 0) : find.start()]
+
+
+def _is_date(day: str, month: str, year: str) -> bool:
+    return 1 <= int(month) <= 12 and 1 <= int(day) <= monthrange(2000 + int(year), int(month))[1]
+
+
+def _is_cpr(find: re.Match[str]) -> bool:
+    """By date and shape. Numbers issued since 2007 need not pass the modulus 11 check."""
+    if not _is_date(find["day"], find["month"], find["year"]):
+        return False
+    before, has_dash = _preceding(find), find["joint"] not in ("", " ", "_", "/")
+    if _CALLED_CPR.search(before):
+        return True
+    if len(find["year"]) == 4 or _CALLED_OTHER.search(before):
+        return False
+    if find["gap"]:  # Without the dash, this is a date and a time, or a row of numbers.
+        return has_dash and find["joint"] == find["joint"].strip() and not _IN_CODE.search(before)
+    return has_dash or not (_IN_CODE.search(before) or _HAS_UNIT.match(find.string, find.end()))
+
+
+def _is_phone(find: re.Match[str]) -> bool:
+    before = _preceding(find)
+    if _HAS_UNIT.match(find.string, find.end()):
+        return False
+    if find["country"] or _CALLED_PHONE.search(before):
+        return True
+    if _CALLED_OTHER.search(before) or _IN_CODE.search(before) or _MEASURED.search(before):
+        return False
+    return not _NUMBER_FOLLOWS.match(find.string, find.end()) and _has_phone_shape(find["number"])
+
+
+def _has_phone_shape(number: str) -> bool:
+    """Whether eight digits that nothing names are unlike a date, a range and a row of figures."""
+    groups = [int(group) for group in re.split("[ .-]", number)]
+    if number[0] in "01" or "-" in number or "." in number:
+        return False
+    if len(groups) == 1:
+        digits = number
+        day_first = digits[4:6] in ("19", "20") and _is_date(digits[:2], digits[2:4], digits[4:])
+        year_first = digits[:2] == "20" and _is_date(digits[6:], digits[4:6], digits[:4])
+        return not (day_first or year_first or digits.endswith("0000"))
+    if len(groups) == 2:
+        return not all(1900 <= group < 2100 or group % 50 == 0 for group in groups)
+    if len(groups) == 3:  # Millions are written in groups of three.
+        return re.fullmatch(r"\d\d \d{3} \d{3}", number) is None
+    steps = {second - first for first, second in pairwise(groups)}
+    return len(steps) > 1 and not (all(group % 5 == 0 for group in groups) and min(steps) > 0)
