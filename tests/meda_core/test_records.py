@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from meda_core import records
+from meda_core import text_files
 from meda_core.errors import UserError
 from meda_core.records import read_jsonl, read_table, read_text
 
@@ -52,7 +52,7 @@ def test_an_ambiguous_table_is_refused_without_quoting_it(tmp_path, content, mes
 
 
 def test_jsonl_is_read_across_blocks_and_bad_lines_are_reported(tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "BLOCK_BYTES", 10)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 10)
     lines = ['{"Text": "æ\u2028ø"}', "", "[1]", '{"text": "å"}', '{"text": ', "[" * 100_000]
     path = tmp_path / "a.JSONL.gz"
     path.write_bytes(gzip.compress("\r\n".join(lines).encode()))
@@ -74,8 +74,8 @@ def test_danish_letters_survive(tmp_path, text, encoding):
 
 
 def test_a_cut_or_oversized_gzip_file_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "MAX_BYTES", 2**20)
-    monkeypatch.setattr(records, "BLOCK_BYTES", 10)
+    monkeypatch.setattr(text_files, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 10)
     path, packed = tmp_path / "a.txt.gz", gzip.compress(b"a" * 2**21)
     path.write_bytes(packed)
     with pytest.raises(UserError, match="is over 1 MiB"):

@@ -1,0 +1,1 @@
+"""Users' tables in each format. They may be patient records, so no message quotes them."""
