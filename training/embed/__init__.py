@@ -1,0 +1,1 @@
+"""Word vectors: training fastText, and reading and judging any."""

@@ -1,0 +1,94 @@
+"""The `.vec` format: a line for each word and its numbers, after an optional line of sizes."""
+
+import gzip
+import mmap
+import re
+import shutil
+import tempfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from meda_core.errors import UserError, require
+from meda_core.progress import progress
+
+GZIP_MAGIC = b"\x1f\x8b"
+_SIZES = re.compile(rb"(\d+)[ \t]+(\d+)\s*\n")
+_WORD = re.compile(rb"\s*(\S+)")
+_BOM = b"\xef\xbb\xbf"
+
+
+class VecFile:
+    """Holds the words and where their lines are. Numbers are read when they are asked for."""
+
+    has_subwords = False
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._data = data = _mapped(path)
+        start = len(_BOM) * (data[: len(_BOM)] == _BOM)
+        if sizes := _SIZES.match(data, start):
+            start = sizes.end()
+        self.words: list[str] = []
+        self._spans: list[tuple[int, int]] = []
+        while word := _WORD.match(data, start):
+            start = data.find(b"\n", word.end()) + 1 or len(data)
+            self.words.append(word[1].decode(errors="replace"))
+            self._spans.append((word.end(), start))
+            if len(self.words) == 1:
+                self.dimensions = int(sizes[2]) if sizes else len(data[word.end() : start].split())
+                require(self.dimensions and self._parse(0) is not None, _foreign(path))
+        require(self.words, _foreign(path))
+        require(
+            not sizes or int(sizes[1]) == len(self.words),
+            f"{path} has {len(self.words):,} words, which is not what its first line says. "
+            "Copy it again, or remove that line if you shortened the file.",
+        )
+        self._vector(len(self.words) - 1)
+
+    def vectors(self, words: Sequence[str], places: NDArray[np.intp]) -> NDArray[np.float32]:
+        found = np.zeros((len(words), self.dimensions), np.float32)
+        for row in np.flatnonzero(places >= 0):
+            found[row] = self._vector(places[row])
+        return found
+
+    def _vector(self, place: int) -> NDArray[np.float32]:
+        if (vector := self._parse(place)) is None:
+            raise UserError(
+                f"{self._path}: word number {place + 1:,} is not followed by {self.dimensions} "
+                "numbers. The file is cut short or damaged: copy it again."
+            )
+        return vector
+
+    def _parse(self, place: int) -> NDArray[np.float32] | None:
+        try:
+            vector = np.array(self._data[slice(*self._spans[place])].split(), np.float32)
+        except ValueError:
+            return None
+        return vector if len(vector) == self.dimensions and np.isfinite(vector).all() else None
+
+
+def _foreign(path: Path) -> str:
+    return (
+        f"{path} does not hold word vectors. Give a folder from `meda embed train`, "
+        "a fastText .bin, or a .vec with a word and its numbers on each line."
+    )
+
+
+def _mapped(path: Path) -> mmap.mmap:
+    """A gzip file can only be read from its start, so it is unpacked once, to a temporary file."""
+    with path.open("rb") as stream, tempfile.TemporaryFile() as unpacked:
+        source = stream.fileno()
+        if stream.peek().startswith(GZIP_MAGIC):
+            try:
+                with progress(f"Unpacking {path.name}"), gzip.open(stream) as packed:
+                    shutil.copyfileobj(packed, unpacked, 2**20)
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                raise UserError(f"{path} is not a whole gzip file. Copy it again.") from error
+            unpacked.flush()
+            source = unpacked.fileno()
+        require(unpacked.tell() if source == unpacked.fileno() else stream.peek(), _foreign(path))
+        return mmap.mmap(source, 0, access=mmap.ACCESS_READ)
