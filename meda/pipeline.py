@@ -20,6 +20,7 @@ from meda.extras import require_train_extra
 from meda.project import Project
 from meda_core.errors import UserError, require
 from training.classify.data import read_labelled
+from training.classify.data_settings import DataSettings
 
 logger = logging.getLogger(__name__)
 
@@ -61,7 +62,8 @@ def _check_late_inputs(project: Project) -> None:
         require_train_extra()
     models = {each.tokenizer for each in project.exports if each.format is Format.SHARDS}
     if classify := project.classify:
-        read_labelled(project.classify_data, classify.text_column, classify.label_column)
+        columns = DataSettings(text_column=classify.text_column, label_column=classify.label_column)
+        read_labelled(project.classify_data, columns)
         models |= {classify.model} - {str(project.adapted)}
     for model in models:
         from meda_core.tokenizer import TextEncoder

@@ -13,6 +13,10 @@ Column = str | tuple[str, ...]
 SEARCH_ROWS = 100
 
 
+class MissingColumns(UserError):
+    """A command that has options for the columns' names can add them to the message."""
+
+
 @lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     return normalise(name).lower()
@@ -71,7 +75,7 @@ def no_header(path: Path, columns: Sequence[Column]) -> UserError:
         return UserError(f"{path} is empty.")
     names = " and ".join(spellings(column)[0] for column in columns)
     what, them = ("columns", "them") if len(columns) > 1 else ("column", "it")
-    return UserError(f"{path} has no header with the {what} {names}. Name {them} so.")
+    return MissingColumns(f"{path} has no header with the {what} {names}. Name {them} so.")
 
 
 def _width(cells: Sequence[str]) -> int:

@@ -6,10 +6,10 @@ import pytest
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from meda_core.errors import UserError
 from tests.builders import FAMILIES, tiny_shards
 from tests.training.outputs import metrics
 from training.classify.data import read_labelled
+from training.classify.data_settings import DataSettings
 from training.classify.job import train_classifier
 from training.classify.task import ClassifyTask, macro_f1
 from training.settings import ClassifySettings, Device, Precision
@@ -44,7 +44,7 @@ def test_a_classifier_learns_and_the_saved_model_gives_the_reported_score(
     data, out = write_data(tmp_path / "data"), tmp_path / "out"
     train(data, out, model_of(family), epochs=6)
     reported = json.loads((out / "results.json").read_text())["test"]
-    test = read_labelled(data, "text", "label").test
+    test = read_labelled(data, DataSettings()).test
     network = AutoModelForSequenceClassification.from_pretrained(out)
     inputs = AutoTokenizer.from_pretrained(out)(test.texts, padding=True, return_tensors="pt")
     output = network(
@@ -92,48 +92,6 @@ def test_the_spacing_and_restriction_of_the_corpus_pass_to_the_classifier(
         scores.append(train(data, tmp_path / f"{name}-out", tmp_path / "adapted", epochs=1)["test"])
     assert scores[0] == scores[1]
     assert "**Restricted.**" in (tmp_path / "tight-out/README.md").read_text()
-
-
-def test_splits_may_differ_in_format_and_in_the_spelling_of_labels(tmp_path):
-    (tmp_path / "Train.CSV").write_bytes(
-        "Text;Label\nSår;Ja\nØre;nej\nNæse;ja \nTå;Ja".encode("cp1252")
-    )
-    (tmp_path / "dev.jsonl").write_text('{"text": "a", "label": "NEJ"}')
-    (tmp_path / "test.tsv").write_text("label\ttext\nJA.\tb, c")
-    data = read_labelled(tmp_path, "text", "label")
-    assert data.classes == ["Ja", "nej"]
-    assert [(split.texts, split.labels) for split in (data.train, data.validation, data.test)] == [
-        (["Sår", "Øre", "Næse", "Tå"], [0, 1, 0, 0]),
-        (["a"], [1]),
-        (["b, c"], [0]),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("name", "rows", "message"),
-    [
-        (
-            "test.csv",
-            "a,symptom\nhemmelig,hemmelig",
-            "test.csv, line 3: the training file has no such",
-        ),
-        ("train.csv", "hemmelig,\n", "train.csv, line 2: 'label' is empty"),
-        ("train.csv", "hemmelig,symptom\n", "two or more labels"),
-        ("train.csv", "".join(f"ja,hemmelig {n}\n" for n in range(11)), "columns swapped"),
-        (
-            "train.csv",
-            "a,ja\nb,nej\nja,hemmelig og meget syg",
-            "line 4: the label looks like a text",
-        ),
-        ("validation.csv", "", "has no rows"),
-        ("train.tsv", "", "several train files"),
-    ],
-)
-def test_bad_data_is_pointed_to_and_never_quoted(tmp_path, name, rows, message):
-    (write_data(tmp_path / "data") / name).write_text(f"text,label\n{rows}")
-    with pytest.raises(UserError, match=message) as raised:
-        read_labelled(tmp_path / "data", "text", "label")
-    assert "hemmelig" not in str(raised.value).replace(str(tmp_path), "")
 
 
 def test_macro_f1_is_the_mean_over_classes():

@@ -1,27 +1,35 @@
-"""Labelled texts. They may be patient records, so messages point to lines and quote nothing."""
+"""Labelled texts. They may be patient records, so messages point to rows and quote nothing."""
 
-import re
-import unicodedata
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from meda_core.errors import require
+from meda_core.errors import UserError, require
 from meda_core.files import value_checksum
-from meda_core.normal_form import normalise
-from meda_core.records import TABLE_SUFFIXES, read_table, suffix_of
-
-SPLIT_NAMES = {
-    "train": ("train",),
-    "validation": ("validation", "valid", "val", "dev"),
-    "test": ("test",),
-}
+from training.classify.data_notes import notes_on
+from training.classify.data_settings import DataSettings
+from training.classify.examples import (
+    SPLITS,
+    Example,
+    LabelledFile,
+    Origin,
+    find_files,
+    name_rows,
+    read_file,
+    split_named,
+)
+from training.classify.labels import label_key, name_classes, refuse_private_labels
+from training.classify.patient_ids import CPR
+from training.classify.splitting import split_off
 
 
 @dataclass(frozen=True, slots=True)
 class Split:
     texts: list[str]
     labels: list[int]
+    groups: list[int] | None = None
+    """Numbers that stand for the ids, and mean the same in every split."""
+    rows: list[Origin] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,83 +38,96 @@ class LabelledData:
     train: Split
     validation: Split
     test: Split
+    test_seen: list[bool]
+    """Whether each test text occurs in training, regardless of letter case and spacing."""
+    notes: list[str]
+    """Plain sentences for the log and the card."""
 
     def checksum(self) -> str:
         splits = (self.train, self.validation, self.test)
         return value_checksum([self.classes, [(split.texts, split.labels) for split in splits]])
 
 
-@dataclass(frozen=True, slots=True)
-class _Row:
-    where: str
-    text: str
-    label: str
+def read_labelled(path: Path, settings: DataSettings) -> LabelledData:
+    """From one file, or a folder with a file for each split. Missing splits come out of `train`."""
+    paths, unread = find_files(path)
+    files = {split: read_file(file, settings) for split, file in paths.items()}
+    splits = _given_splits(files)
+    refuse_private_labels(splits["train"])
+    notes = list(_notes_on_files(files, unread))
+    if missing := [split for split in SPLITS if not splits[split]]:
+        if (name := files["train"].id_column) is not None:
+            raise UserError(f"{paths['train']} is not split yet: {_choose_groups(name)}")
+        splits |= split_off(splits["train"], missing)
+        sizes = " and ".join(f"{len(splits[split]):,} rows for {split}" for split in missing)
+        together = " and groups" if settings.group_column else ""
+        notes.append(
+            f"{sizes} were split off {paths['train'].name}, by class and with equal texts"
+            f"{together} kept together. {len(splits['train']):,} are left for training."
+        )
+    elif names := [file.id_column for file in files.values() if file.id_column is not None]:
+        notes.append(f"The splits were not checked for shared patients: {_choose_groups(names[0])}")
+    classes = name_classes(splits["train"])
+    require(len(classes) > 1, f"The training rows of {path} need two or more labels.")
+    _refuse_unseen_labels(splits["validation"] + splits["test"], classes)
+    trained = {example.text_key for example in splits["train"]}
+    seen = [example.text_key in trained for example in splits["test"]]
+    notes += notes_on(splits, classes, seen)
+    numbered = _numbered(splits, list(classes), grouped=settings.group_column is not None)
+    return LabelledData(list(classes.values()), **numbered, test_seen=seen, notes=notes)
 
-    @property
-    def key(self) -> str:
-        key = unicodedata.normalize("NFKC", self.label).casefold().rstrip(".")
-        return re.sub(r"^(\d+)[.,]0$", r"\1", key)  # A spreadsheet's 1.0 is 1.
+
+def _given_splits(files: Mapping[str, LabelledFile]) -> dict[str, list[Example]]:
+    """By file, and where files are missing, by the training file's `split` column."""
+    splits = {split: list(files[split].examples) if split in files else [] for split in SPLITS}
+    if len(files) < len(SPLITS) and any(example.split for example in splits["train"]):
+        examples, splits["train"] = splits["train"], []
+        for example in examples:
+            if not (split := split_named(example.split)):
+                raise UserError(f"{example.origin}: 'split' must be train, validation or test.")
+            splits[split].append(example)
+        require(splits["train"], f"{examples[0].origin.file} has no row whose 'split' is train.")
+    return splits
 
 
-def read_labelled(folder: Path, text_column: str, label_column: str) -> LabelledData:
-    """Labels that differ in letter case or a full stop are one class, named as it most often is."""
-    require(
-        folder.is_dir(),
-        f"{folder} is not a folder of train, validation and test files.",
+def _notes_on_files(files: Mapping[str, LabelledFile], unread: Sequence[Path]) -> Iterator[str]:
+    if unread:
+        read = ", ".join(file.examples[0].origin.file for file in files.values())
+        yield f"Only {read} were read, of the folder's {len(files) + len(unread):,} tables."
+    if skipped := [origin for file in files.values() for origin in file.skipped]:
+        yield f"Skipped for lack of a text or a label ({len(skipped):,}): {name_rows(skipped)}."
+
+
+def _choose_groups(column: str) -> str:
+    if column.strip("_0123456789") and not CPR.search(column):
+        what, how = f"the column '{column}'", f"Add --group '{column}'"
+    else:
+        what, how = "a column without a name", "Name it, and add --group NAME"
+    return (
+        f"{what} looks like a patient id, and a patient in two splits flatters the scores. "
+        f"{how} to group the rows by it, or --group none if they are independent."
     )
-    columns = (text_column.strip().lower(), label_column.strip().lower())
-    require(columns[0] != columns[1], "The text and the label need a column each.")
-    rows = {split: _read(_find(folder, split), columns) for split in SPLIT_NAMES}
-    spellings: dict[str, str] = {}
-    for (key, label), _ in Counter((row.key, row.label) for row in rows["train"]).most_common():
-        spellings.setdefault(key, label)
-    require(len(spellings) > 1, f"The training file in {folder} needs two or more labels.")
-    _refuse_texts_as_labels(rows["train"])
-    number = {key: index for index, key in enumerate(sorted(spellings))}
-    for row in rows["validation"] + rows["test"]:
-        require(
-            row.key in number,
-            f"{row.where}: the training file has no such label. Correct it, or add examples of it.",
+
+
+def _refuse_unseen_labels(examples: Sequence[Example], classes: Mapping[str, str]) -> None:
+    if unseen := [each.origin for each in examples if label_key(each.label) not in classes]:
+        raise UserError(
+            f"{name_rows(unseen)}: the training file has no such label. "
+            "Correct it, or add examples of it."
         )
-    splits = {
-        name: Split([row.text for row in part], [number[row.key] for row in part])
-        for name, part in rows.items()
+
+
+def _numbered(
+    splits: Mapping[str, Sequence[Example]], keys: Sequence[str], *, grouped: bool
+) -> dict[str, Split]:
+    labels = {key: number for number, key in enumerate(keys)}
+    groups: dict[str, int] = {}
+    return {
+        name: Split(
+            [example.text for example in part],
+            [labels[label_key(example.label)] for example in part],
+            [groups.setdefault(each.group, len(groups)) for each in part] if grouped else None,
+            [example.origin for example in part],
+        )
+        for name, part in splits.items()
     }
-    return LabelledData([spellings[key] for key in number], **splits)
-
-
-def _refuse_texts_as_labels(rows: list[_Row]) -> None:
-    """Class names are written to the model's card, where no patient's sentence may end up."""
-    examples = Counter(row.key for row in rows)
-    mostly_unique = len(examples) > max(10, len(rows) // 2)
-    for row in rows:
-        like_a_text = len(row.label.split()) > 2 and len(row.label) > len(row.text)
-        require(
-            not (mostly_unique or (like_a_text and examples[row.key] < 3)),
-            f"{row.where}: the label looks like a text. Are the columns swapped?",
-        )
-
-
-def _find(folder: Path, split: str) -> Path:
-    found = [
-        path
-        for path in sorted(folder.iterdir())
-        if path.name.lower().split(".")[0] in SPLIT_NAMES[split]
-        and suffix_of(path) in TABLE_SUFFIXES
-    ]
-    require(found, f"{folder} has no {split} file. Add {split}.csv, .tsv or .jsonl.")
-    names = " and ".join(path.name for path in found)
-    require(len(found) == 1, f"{folder} has several {split} files: {names}. Keep one.")
-    return found[0]
-
-
-def _read(path: Path, columns: tuple[str, str]) -> list[_Row]:
-    rows = []
-    for record in read_table(path, columns):
-        where = f"{path}, line {record.line}"
-        cells = [normalise(record.text(column)) for column in columns]
-        for column, cell in zip(columns, cells, strict=True):
-            require(cell, f"{where}: '{column}' is empty. Fill it in, or remove the row.")
-        rows.append(_Row(where, *cells))
-    require(rows, f"{path} has no rows.")
-    return rows

@@ -9,6 +9,7 @@ from transformers import AutoModelForSequenceClassification
 from meda_core import cards
 from meda_core.tokenizer import TextEncoder
 from training.classify.data import read_labelled
+from training.classify.data_settings import DataSettings
 from training.classify.task import ClassifyTask
 from training.loop import Loop
 from training.models import load_model
@@ -26,7 +27,8 @@ def train_classifier(
 
     The epoch that is best on validation is kept, and only it meets the test set.
     """
-    data = read_labelled(data_folder, settings.text_column, settings.label_column)
+    columns = DataSettings(text_column=settings.text_column, label_column=settings.label_column)
+    data = read_labelled(data_folder, columns)
     plan = default_plan(settings, len(data.train.texts))
     model = load_model(
         AutoModelForSequenceClassification,
