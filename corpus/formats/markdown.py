@@ -1,0 +1,46 @@
+"""Markdown, with GitHub's tables."""
+
+import re
+from collections.abc import Sequence
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from corpus.document import Kind
+from corpus.formats.extracted import Extracted
+from corpus.formats.text import text_of
+from corpus.html.blocks import paragraphs_of
+from corpus.html.parsing import parse
+from meda_core.normal_form import normalise
+
+_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_TITLE = re.compile(r"""^title:[ \t]*["']?([^\n"]*[^\s"'])""", re.MULTILINE | re.IGNORECASE)
+_SIGN = re.compile(r"^[ \t>]*(?:[-+*] +)?>(?= ?[=\d])|(?<=\d)\*(?=\d)", re.MULTILINE)
+"""Markdown takes the signs in `2*5*3` for emphasis, and that in `> 65 år` for a quotation."""
+_STAND_INS = {"*": "\ufdd0", ">": "\ufdd1"}
+"""Code points that Unicode keeps for a program's own use."""
+
+
+def read_markdown(data: bytes) -> Extracted:
+    text, title = text_of(data).replace("\r\n", "\n").replace("\xad\n", ""), ""
+    if front := _FRONT_MATTER.match(text):
+        text = text[front.end() :]
+        title = normalise(found[1]) if (found := _TITLE.search(front[1])) else ""
+    tokens = _PARSER.parse(_SIGN.sub(lambda m: m[0][:-1] + _STAND_INS[m[0][-1]], text))
+    _keep_ordinals(tokens)
+    markup = _PARSER.renderer.render(tokens, _PARSER.options, {})
+    markup = markup.replace(_STAND_INS["*"], "*").replace(_STAND_INS[">"], "&gt;")
+    tree = parse(markup)
+    tree.strip_tags(["s"])
+    paragraphs = paragraphs_of(tree.body) if tree.body else ()
+    heading = next((each.text for each in paragraphs[:1] if each.kind is Kind.HEADING), "")
+    return Extracted(paragraphs=paragraphs, title=title or heading)
+
+
+def _keep_ordinals(tokens: Sequence[Token]) -> None:
+    """Markdown takes `3. trimester` for a list item, whose number is not text."""
+    for item, inline in zip(tokens, tokens[2:], strict=False):
+        is_numbered = item.type == "list_item_open" and item.markup == "."
+        if is_numbered and inline.children and inline.content[:1].islower():
+            inline.children.insert(0, Token("text", "", 0, content=f"{item.info}. "))

@@ -1,0 +1,95 @@
+"""DOC, RTF and ODT, which LibreOffice converts to DOCX."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from corpus.formats.detection import BROKEN, ENCRYPTED
+from corpus.formats.extracted import Extracted
+from corpus.formats.package import Package
+from corpus.formats.word.reader import read_docx
+from meda_core.errors import UserError, require
+
+TIME_LIMIT_SECONDS = 120
+_PROGRAMS = ("soffice", "libreoffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice")
+_SETTINGS = [
+    ("Common/Security/Scripting", "DisableMacrosExecution", "true"),
+    ("Common/Security/Scripting", "DisableActiveContent", "true"),
+    ("Common/Security/Scripting", "BlockUntrustedRefererLinks", "true"),
+    ("Writer/Content/Update", "Link", "2"),  # Never.
+]
+_WORD_HEADER = re.compile(rb"(?:.{512})+?\xec\xa5.{9}(.)", re.DOTALL)
+"""It starts a sector, and the lowest bit of its twelfth byte is set in an encrypted file."""
+
+
+def read_doc(data: bytes) -> Extracted:
+    header = _WORD_HEADER.match(data)
+    require(not (header and header[1][0] & 1), ENCRYPTED)
+    return read_docx(_convert(data, "doc", "MS Word 97"))
+
+
+def read_rtf(data: bytes) -> Extracted:
+    return read_docx(_convert(data, "rtf", "Rich Text Format"))
+
+
+def read_odt(data: bytes) -> Extracted:
+    require(b"encryption-data" not in Package(data).read("META-INF/manifest.xml"), ENCRYPTED)
+    return read_docx(_convert(data, "odt", "writer8"))
+
+
+def _convert(data: bytes, ending: str, import_filter: str) -> bytes:
+    """With a new profile, so that neither the user's settings nor an open window have a say."""
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
+    if program is None:
+        raise UserError(
+            f"is in the {ending.upper()} format, which needs LibreOffice. "
+            "Install that, with `soffice` on the PATH, or save the file as DOCX."
+        )
+    with tempfile.TemporaryDirectory(prefix="meda-") as scratch:
+        folder = Path(scratch)
+        original, converted = folder / f"document.{ending}", folder / "document.docx"
+        original.write_bytes(data)
+        _write_profile(folder / "profile")
+        command = [program, f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless"]
+        command += [f"--infilter={import_filter}", "--convert-to", "docx", original.name]
+        _run(command, folder)
+        require(converted.exists(), f"{BROKEN} LibreOffice Writer could not open it.")
+        return converted.read_bytes()
+
+
+def _write_profile(folder: Path) -> None:
+    items = "".join(
+        f'<item oor:path="/org.openoffice.Office.{path}">'
+        f'<prop oor:name="{name}"><value>{value}</value></prop></item>'
+        for path, name, value in _SETTINGS
+    )
+    (folder / "user").mkdir(parents=True)
+    (folder / "user/registrymodifications.xcu").write_text(
+        f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}</oor:items>'
+    )
+
+
+def _run(command: list[str], folder: Path) -> None:
+    quiet = subprocess.DEVNULL
+    environment = os.environ | {"TMPDIR": str(folder)}
+    # `soffice` only starts the real program, so it gets a group that can be ended as one.
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdin=quiet, stdout=quiet, stderr=quiet,
+        start_new_session=True,
+    ) as process:  # fmt: skip
+        try:
+            process.wait(TIME_LIMIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise UserError(
+                f"took LibreOffice over {TIME_LIMIT_SECONDS} seconds. Save it as DOCX."
+            ) from None
+        finally:
+            if hasattr(os, "killpg"):
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            process.kill()

@@ -1,0 +1,1 @@
+"""Word's DOCX, as it reads with all tracked changes accepted."""
