@@ -28,11 +28,7 @@ class _Header:
 
 
 def open_delimited(
-    path: Path,
-    columns: Sequence[Column],
-    *,
-    keep_spaces: bool = False,
-    delimiters: str = DELIMITERS,
+    path: Path, columns: Sequence[Column], *, keep_spaces: bool = False
 ) -> Table | None:
     """None if no header is found.
 
@@ -41,7 +37,7 @@ def open_delimited(
     csv.field_size_limit(MAX_BYTES)
     lines = list(islice(read_lines(path), SEARCH_ROWS))
     hidden = int(bool(lines and _SEP_LINE.fullmatch(lines[0])))
-    if not (found := _find(lines[hidden:], columns, delimiters)):
+    if not (found := _find(lines[hidden:], columns)):
         return None
     above, delimiter = found
     start = hidden + above
@@ -52,15 +48,15 @@ def open_delimited(
     spaced = len(cells) > 1 and lines[start].count(f"{delimiter} ") >= len(cells) - 1
     header = _Header(Place(start + 1, row), delimiter, spaced or not keep_spaces)
     _, names = next(_split(path, header))
-    return Table(names, partial(_rows, path, header), delimiter.strip(_NO_DELIMITER))
+    return Table(names, partial(_rows, path, header), delimiter.strip(_NO_DELIMITER), row - 1)
 
 
-def _find(lines: list[str], columns: Sequence[Column], delimiters: str) -> tuple[int, str] | None:
+def _find(lines: list[str], columns: Sequence[Column]) -> tuple[int, str] | None:
     """The number of lines above the header, and its separator."""
     # Each line is tried as a row's start, so a stray quotation mark in a title hides nothing.
     readings = {
         delimiter: [_first_row(lines[start:], delimiter) for start in range(len(lines))]
-        for delimiter in delimiters
+        for delimiter in DELIMITERS
     }
     if not columns:
         best = max(readings, key=lambda delimiter: usual_width(readings[delimiter])[1])
@@ -122,7 +118,7 @@ def _split(path: Path, header: _Header) -> Iterator[tuple[Place, list[str]]]:
             cells = taken[0].rstrip("\r\n").split(delimiter)
         if cells is None:
             return
-        if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+        if len(taken) > 1 and delimiter == "\t" and _could_be_rows(taken, cells):
             raise UserError(
                 f"{path}, line {line}: a quotation mark opens a cell that takes in the next rows. "
                 "Close it, or remove it."
@@ -130,3 +126,9 @@ def _split(path: Path, header: _Header) -> Iterator[tuple[Place, list[str]]]:
         yield Place(line, row), cells
         line, row = line + len(taken), row + 1
         taken.clear()
+
+
+def _could_be_rows(lines: Sequence[str], cells: Sequence[str]) -> bool:
+    """Whether one quoted row on these `lines` may as well be several unquoted ones."""
+    swallowed = any("\t" in cell and "\n" in cell for cell in cells)
+    return swallowed and all("\t" in line for line in lines if line.strip())

@@ -1,10 +1,14 @@
 """A table as its file has it, whatever the format."""
 
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time, timedelta
+from pathlib import Path
 from typing import Any, NamedTuple
+
+from meda_core.errors import UserError
 
 
 class Place(NamedTuple):
@@ -46,6 +50,8 @@ class Table:
     """Reads from the first row under the header, each time that it is called."""
     delimiter: str | None = None
     """Empty for a text file of one column, and None for a format whose cells have types."""
+    rows_above: int = 0
+    """Titles and empty rows over the header."""
 
 
 def cell_text(value: object) -> str:
@@ -55,3 +61,10 @@ def cell_text(value: object) -> str:
     if isinstance(value, date | time | timedelta):
         return str(value)
     return json.dumps(value, ensure_ascii=False)
+
+
+def single_value(value: object, path: Path, place: Place, name: str) -> str:
+    """A cell that must hold one text or nothing. Python writes nothing to JSON as NaN."""
+    if isinstance(value, list | dict):
+        raise UserError(f"{path}, {place}: '{name}' holds several values. Give it one.")
+    return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)

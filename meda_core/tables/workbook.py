@@ -58,7 +58,9 @@ def open_workbook(path: Path, columns: Sequence[Column]) -> Table | None:
 def _table(sheet: CalamineSheet, columns: Sequence[Column]) -> Table | None:
     top = [list(map(cell_text, cells)) for cells in islice(_cells(sheet), SEARCH_ROWS)]
     above = find_header(top, columns)
-    return None if above is None else Table(top[above], partial(_rows, sheet, top[above], above))
+    if above is None:
+        return None
+    return Table(top[above], partial(_rows, sheet, top[above], above), rows_above=above)
 
 
 def _rows(sheet: CalamineSheet, names: Sequence[str], above: int) -> Iterator[Row]:
@@ -102,7 +104,8 @@ def _check_size(path: Path) -> None:
 
 def _extent(content: IO[bytes]) -> tuple[int, int]:
     """The last filled row and column. The extent that a sheet declares need not be true."""
-    rows, letters, tail = 0, set(), b""
+    rows, tail = 0, b""
+    letters: set[bytes] = set()
     while block := content.read(2**20):
         if cells := _FILLED_CELL.findall(tail + block):
             columns, numbers = zip(*cells, strict=True)

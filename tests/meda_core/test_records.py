@@ -100,3 +100,47 @@ def test_damaged_utf8_and_old_encodings_are_refused_rather_than_garbled(tmp_path
     (tmp_path / "a.txt").write_bytes(content)
     with pytest.raises(UserError, match="cut short, mixes encodings"):
         read_text(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_table_is_read_across_blocks_whatever_comes_late(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 10)
+    monkeypatch.setattr(text_files, "MAX_BYTES", 100)
+    late = "sår\r\npå øret" + " 😊" * (encoding != "cp1252")
+    content = "text;label\r\n" + "a;ja\r\n" * 200 + f'"{late}";nej\r\n'
+    (tmp_path / "a.csv").write_bytes(content.encode(encoding))
+    assert table(tmp_path / "a.csv") == [("a", "ja")] * 200 + [(late, "nej")]
+
+
+def test_rows_are_numbered_as_a_spreadsheet_and_an_editor_show_them(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text('sep=;\nTitel\n\n"pt\nid";text\n1;"a\nb"\n\n2;c\n')
+    places = [str(record.place) for record in read_table(path, ["text"])]
+    assert places == ["row 4 (line 6)", "row 6 (line 9)"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ord,mål,score\nsår,øre,5\n",
+        "Udtræk, januar;;\n;;\nOrd;Mål;Score\nsår;øre;5\n",
+        "sep=;\nUdtræk;2026\nord;mål;score\nsår;øre;5\n",
+        "Udtræk, januar, 2026\n\nord\tmål\tscore\nsår\tøre\t5\n",
+    ],
+)
+def test_without_columns_the_header_is_the_first_row_that_is_no_title(tmp_path, content):
+    (tmp_path / "a.csv").write_text(content)
+    (record,) = read_table(tmp_path / "a.csv", ())
+    assert record.fields == {"ord": "sår", "mål": "øre", "score": "5"}
+
+
+def test_a_stand_in_serves_only_where_the_name_is_absent(tmp_path):
+    path, column = tmp_path / "a.csv", ("text", "tekst", "sætning")
+    for header, expected in (("id,SÆTNING", "b"), ("text,tekst", "a")):
+        path.write_text(f"{header}\na,b\n")
+        assert [record.text("text") for record in read_table(path, [column])] == [expected]
+
+
+def test_tab_separated_text_may_be_quoted_or_not(tmp_path):
+    (tmp_path / "a.tsv").write_text('text\tlabel\n"Av" sagde han\tja\n"a\nb\tc"\tnej\n')
+    assert table(tmp_path / "a.tsv") == [('"Av" sagde han', "ja"), ("a\nb\tc", "nej")]

@@ -1,6 +1,5 @@
 """Finding and reading the files of labelled texts."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,7 +11,7 @@ from meda_core.errors import UserError, require
 from meda_core.normal_form import normalise
 from meda_core.records import TABLE_SUFFIXES, Record, read_table, suffix_of
 from meda_core.tables.header import MissingColumns, name_key
-from meda_core.tables.table import Place
+from meda_core.tables.table import Place, single_value
 from training.classify.data_settings import DataSettings, column
 from training.classify.patient_ids import find_id_column, id_key
 
@@ -135,8 +134,4 @@ def read_file(path: Path, settings: DataSettings) -> LabelledFile:
 
 
 def _cell(path: Path, record: Record, name: str) -> str:
-    value = record.fields.get(name)
-    if isinstance(value, list | dict):
-        raise UserError(f"{path}, {record.place}: '{name}' holds several values. Give it one.")
-    # Python writes a missing value to JSON as NaN.
-    return "" if isinstance(value, float) and math.isnan(value) else normalise(record.text(name))
+    return normalise(single_value(record.fields.get(name), path, record.place, name))
