@@ -74,6 +74,7 @@ def no_header(path: Path, columns: Sequence[Column]) -> UserError:
     if not columns:
         return UserError(f"{path} is empty.")
     names = " and ".join(spellings(column)[0] for column in columns)
+    names = names.replace(" and ", ", ", max(len(columns) - 2, 0))
     what, them = ("columns", "them") if len(columns) > 1 else ("column", "it")
     return MissingColumns(f"{path} has no header with the {what} {names}. Name {them} so.")
 

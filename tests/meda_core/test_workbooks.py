@@ -5,7 +5,7 @@ import pytest
 
 from meda_core.errors import UserError
 from meda_core.records import read_table
-from meda_core.tables import workbook as reader
+from meda_core.tables import workbook_size
 from tests.meda_core.workbooks import workbook
 
 TABLE = [["Text", "label"], ["hemmelig", "ja"]]
@@ -55,7 +55,8 @@ def test_encrypted_and_damaged_workbooks_are_named(tmp_path):
 def test_a_workbook_that_would_fill_the_memory_is_refused(tmp_path, monkeypatch):
     path = workbook(tmp_path / "a.xlsx", [*TABLE, *[[]] * 9997, [None] * 9999 + ["x"]])
     assert "10,000 rows by 10,000 columns" in refusal(path)
-    monkeypatch.setattr(reader, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(workbook_size, "MAX_UNPACKED_BYTES", 2**20)
     with zipfile.ZipFile(workbook(path, TABLE), "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/more.xml", bytes(2**20))
     assert "unpacks to over 1 MiB" in refusal(path)
+    assert "unpacks to over 1 MiB" in refusal(workbook(path, [*TABLE, *[["a" * 30_000]] * 40]))

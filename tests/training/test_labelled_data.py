@@ -67,7 +67,7 @@ def test_splits_may_differ_in_format_and_in_the_spelling_of_labels(tmp_path):
         (["b, c"], [0]),
     ]
     assert data.notes[:2] == [
-        "Only Train.CSV, dev.jsonl, test.tsv were read, of the folder's 4 tables.",
+        "The folder has 4 tables. Read: Train.CSV, dev.jsonl, test.tsv.",
         "The class 'Ja' is also spelt 'JA.', 'ja': Train.CSV, row 4; test.tsv, row 2.",
     ]
     # What 0.1.0 stored with a run on these files.
@@ -87,6 +87,7 @@ def test_splits_may_differ_in_format_and_in_the_spelling_of_labels(tmp_path):
         ({"train": "a,ja\nb,010190-1234"}, "row 3: the label looks like a CPR number"),
         ({"validation": ""}, "has no rows"),
         ({"dev": ""}, "several validation files"),
+        ({"test": None, "my_test": ""}, "my_test.csv the test file? Name it test.csv"),
         ({"train": None}, "has no train file"),
         ({"validation": None}, "too few rows for validation once every class is in training"),
     ],

@@ -93,7 +93,7 @@ def _given_splits(files: Mapping[str, LabelledFile]) -> dict[str, list[Example]]
 def _notes_on_files(files: Mapping[str, LabelledFile], unread: Sequence[Path]) -> Iterator[str]:
     if unread:
         read = ", ".join(file.examples[0].origin.file for file in files.values())
-        yield f"Only {read} were read, of the folder's {len(files) + len(unread):,} tables."
+        yield f"The folder has {len(files) + len(unread):,} tables. Read: {read}."
     if skipped := [origin for file in files.values() for origin in file.skipped]:
         yield f"Skipped for lack of a text or a label ({len(skipped):,}): {name_rows(skipped)}."
 

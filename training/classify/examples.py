@@ -89,7 +89,14 @@ def find_files(path: Path) -> tuple[dict[str, Path], list[Path]]:
         "train" in found,
         f"{path} has no train file. Add train.csv, .tsv, .jsonl or .xlsx, or name one file.",
     )
-    return found, [file for file in tables if file not in found.values()]
+    unread = [file for file in tables if file not in found.values()]
+    for file in unread:
+        for split in map(split_named, re.findall(r"[^\W\d_]+", name_key(file.name))):
+            require(
+                split in (None, *found),
+                f"Is {file} the {split} file? Name it {split}{suffix_of(file)}, or move it away.",
+            )
+    return found, unread
 
 
 def _find(split: str, files: Sequence[Path]) -> Path | None:
