@@ -1,0 +1,165 @@
+"""A sheet's pieces to columns in reading order."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from operator import attrgetter
+
+from corpus.formats.pdf.geometry import Piece, by_baseline, runs_on
+
+MARKER = re.compile(
+    r"[-–—−*o✓→]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})[.)]|\[\d{1,3}\]|\d{1,2}(?:\.\d{1,2})+\.?"
+)
+"""What may open a list item or a numbered heading, besides a bullet."""
+
+_MAX_EDGES = 12
+_MAX_DEPTH = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    pieces: list[Piece]
+    """From the top down."""
+    limit: float
+    """How far to the right its lines could reach."""
+
+
+def split_columns(pieces: list[Piece], limit: float, depth: int = 0) -> Iterator[Column]:
+    """Cuts along the longest gutter: what is above it, left of it, right of it, and below it."""
+    if not pieces:
+        return
+    pieces = sorted(pieces, key=attrgetter("y"))
+    edges = _edges(pieces) if depth < _MAX_DEPTH else []
+    ties = _table_rows(pieces) if edges else []
+    bands = [(x, *band) for x in edges for band in _bands(pieces, x, ties)]
+    for x, start, end in sorted(bands, key=lambda band: (band[1] - band[2], band[0])):
+        left = [piece for piece in pieces[start:end] if piece.left < x]
+        right = [piece for piece in pieces[start:end] if piece.left >= x]
+        if _are_columns(left, right):
+            parts = pieces[:start], left, right, pieces[end:]
+            for part, reach in zip(parts, (limit, x - right[0].size, limit, limit), strict=True):
+                yield from split_columns(part, reach, depth + 1)
+            return
+    yield Column(pieces, limit)
+
+
+def _edges(pieces: list[Piece]) -> list[float]:
+    """Places just before the starts of lines, where a gutter might be."""
+    least = min(piece.left + 5 * piece.size for piece in pieces)
+    starts: Counter[int] = Counter()
+    for piece in pieces:
+        if piece.left > least:
+            starts[int(piece.left - 0.25 * piece.size)] += 3 if piece.is_wide else 1
+    return [x for x, count in starts.most_common(_MAX_EDGES) if count > 1]
+
+
+def _table_rows(pieces: list[Piece]) -> list[Piece]:
+    """The stretches of a table without rules, whose own gaps may line up with the gutter."""
+    starts = Counter(round(piece.left) for piece in pieces if piece.is_wide)
+    margins = [x for x, count in starts.most_common(_MAX_EDGES) if count > 3]
+
+    def stretch(row: list[Piece]) -> Piece | None:
+        if len(row) < 3 or sum(piece.is_wide for piece in row[1:]) * 2 >= len(row) - 1:
+            return None
+        tied = [
+            (one, other)
+            for one, other in pairwise(row)
+            if other.left - one.right > 1.5 * other.size
+            and not any(abs(other.left - x) < 2.5 * other.size for x in margins)
+        ]
+        if not tied:
+            return None
+        first = tied[0][0]
+        is_prose = first.is_wide and any(runs_on(first, other) for other in below[id(row)])
+        return None if is_prose else Piece("", first.left, tied[-1][1].right, first.y, first.size)
+
+    rows = by_baseline(pieces)
+    below = {id(row): lower[:1] for row, lower in zip(rows, [*rows[1:], []], strict=True)}
+    groups = (list(filter(None, group)) for _, group in groupby(map(stretch, rows), key=bool))
+    return [row for group in groups if len(group) > 1 for row in group]
+
+
+def _bands(pieces: list[Piece], x: float, ties: list[Piece]) -> Iterator[tuple[int, int]]:
+    """The ranges of the pieces that have text on both sides of `x`, and none across it."""
+    barriers = [p for p in (*pieces, *ties) if p.left < x < p.right + 0.2 * p.size]
+    barriers += _spanning_headings(pieces, x)
+    start = 0
+    for barrier in [*sorted(barriers, key=attrgetter("y")), None]:
+        end = _index(pieces, barrier.y - 0.5 * barrier.size) if barrier else len(pieces)
+        if end - start > 2 and (band := _trimmed(pieces, start, end, x)):
+            yield band
+        if barrier:
+            start = max(start, _index(pieces, barrier.y + 0.5 * barrier.size))
+
+
+def _index(pieces: list[Piece], y: float) -> int:
+    return bisect_left(pieces, y, key=attrgetter("y"))
+
+
+def _spanning_headings(pieces: list[Piece], x: float) -> Iterator[Piece]:
+    """Headings too short to cross the gutter, below which both columns start afresh."""
+    for above, piece, below in zip(pieces, pieces[1:], pieces[2:], strict=False):
+        if piece.y - above.y < 1.6 * below.size or not below.size < below.y - piece.y:
+            continue
+        if piece.left < x and (piece.size > 1.1 * below.size or piece.bold > below.bold):
+            first_row = pieces[_index(pieces, below.y) : _index(pieces, below.y + 2)]
+            sides = {other.left < x for other in first_row}
+            earlier = pieces[_index(pieces, piece.y - 6 * below.size) : _index(pieces, piece.y)]
+            if len(sides) == 2 and any(other.left >= x for other in earlier):
+                yield piece
+
+
+def _trimmed(pieces: list[Piece], start: int, end: int, x: float) -> tuple[int, int] | None:
+    """Leaves out a title above the right column, and a heading of what follows below the left."""
+    lefts = [index for index in range(start, end) if pieces[index].left < x]
+    rights = [index for index in range(start, end) if pieces[index].left >= x]
+    if not lefts or not rights:
+        return None
+
+    def is_after_gap(index: int) -> bool:
+        return pieces[index].y - pieces[index - 1].y > 1.7 * pieces[index - 1].size
+
+    if lefts[0] - start <= 3:
+        start = max(filter(is_after_gap, range(start + 1, lefts[0] + 1)), default=start)
+    if end < len(pieces):
+        end = min(filter(is_after_gap, range(max(rights[-1] + 1, end - 3), end)), default=end)
+    return start, end
+
+
+def _are_columns(left_side: list[Piece], right_side: list[Piece]) -> bool:
+    """Whether two sides of a gap are read one after the other, and not row by row as a table."""
+    left = [row[-1] for row in by_baseline(p for p in left_side if not MARKER.fullmatch(p.text))]
+    right = [row[0] for row in by_baseline(p for p in right_side if not MARKER.fullmatch(p.text))]
+    if len(left) < 2 or not right:
+        return False
+    narrow, wide = sorted(max(piece.width for piece in side) for side in (left, right))
+    fewer, more = sorted(sum(map(runs_on, side, side[1:])) for side in (left, right))
+    all_wide = all(
+        sum(p.width > 11 * p.size for p in s) > max(2, len(s) / 2) for s in (left, right)
+    )
+    if narrow > 0.8 * wide and (fewer or all_wide):
+        return True
+    if _shares_baselines(left, right) < 0.3 and more > 1 and min(len(left), len(right)) > 3:
+        return not _start_together(left, right)
+    return (more > 3 or fewer > 1) and not _start_together(left, right)
+
+
+def _shares_baselines(left: list[Piece], right: list[Piece]) -> float:
+    shared = len(left) + len(right) - len(by_baseline(left + right))
+    return shared / min(len(left), len(right))
+
+
+def _start_together(left: list[Piece], right: list[Piece]) -> bool:
+    """Whether the blocks of the sparser side begin where the other side begins a sentence."""
+    sparse, dense = sorted((left, right), key=len)
+    starts = [
+        lower
+        for upper, lower in pairwise(sparse)
+        if lower.y - upper.y > 1.7 * lower.size or not (upper.is_wide or lower.text[0].islower())
+    ]
+    fresh = [lower for upper, lower in pairwise(dense) if not runs_on(upper, lower)]
+    together = sum(_index(fresh, piece.y - 2) < _index(fresh, piece.y + 2) for piece in starts)
+    return bool(starts) and together >= 0.75 * len(starts)

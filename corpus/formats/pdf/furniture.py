@@ -1,0 +1,147 @@
+"""Running headers, footers and page numbers.
+
+They are known by their place: a height in the margin where, on most pages that use it, a row
+stands apart from the body and repeats a nearby page's text or counts with the pages.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from corpus.formats.pdf.geometry import Piece, Sheet, by_baseline, ends_sentence, joined
+
+_MAX_ROWS = 4
+_MARGIN = 0.14
+_NUMBER_MARGIN = 0.25
+"""Shares of the page's height. TeX sets a bare page number far inside the page."""
+_APART_EM = 1.8
+_NEARBY_PAGES = 4
+
+_ROMAN = {
+    "x" * tens + units: 10 * tens + value
+    for tens in range(4)
+    for value, units in enumerate(["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"])
+}
+_UNIT = r" ?(?:[mµμnk]?g|[md]?l|[mµμ]?mol|mikrog\w*|ie|%|tablet\w*)(?![a-zæøå])"
+_DOSE = re.compile(rf"[\d.,–-]+{_UNIT}\S*", re.I)
+_NUMBER = re.compile(rf"(?<![0-9])[0-9]{{1,5}}(?![0-9]|{_UNIT})", re.I)
+_FOLIO = re.compile(r"[-–—|\[( ]*([0-9]{1,5}|[ivx]{1,7})[-–—|\]) ]*")
+_PAGE_LABEL = re.compile(
+    r"(?:side|page|seite|sida|página|s\.) ?\d+(?: ?(?:/|af|of|von|av|de) ?\d+)?$", re.I
+)
+
+
+@dataclass(slots=True)
+class _Row:
+    sheet: Sheet
+    pieces: list[Piece]
+    line: Piece
+    depth: float
+    """The distance from the page's nearer edge."""
+    is_apart: bool
+    """Whether white space parts it from the next row inwards."""
+    inner: "_Row | None" = None
+    repeats: bool = False
+
+    @property
+    def is_outside_body(self) -> bool:
+        inner = self.inner
+        return self.is_apart or (inner is not None and inner.repeats and inner.is_outside_body)
+
+
+def remove_furniture(sheets: list[Sheet], body_size: float) -> None:
+    edges: defaultdict[tuple[int, bool], list[_Row]] = defaultdict(list)
+    for sheet in sheets:
+        rows = by_baseline(sheet.pieces)
+        edges[sheet.quarter_turns, True] += _margin(sheet, rows, body_size, is_top=True)
+        edges[sheet.quarter_turns, False] += _margin(sheet, rows[::-1], body_size, is_top=False)
+    places = [place for rows in edges.values() for place in _places(rows)]
+    for place in places:
+        _mark_repeats(place, body_size)
+    for place in places:
+        for row in _furniture(place):
+            removed = set(map(id, row.pieces))
+            row.sheet.pieces = [piece for piece in row.sheet.pieces if id(piece) not in removed]
+
+
+def _margin(sheet: Sheet, rows: list[list[Piece]], body_size: float, is_top: bool) -> list[_Row]:
+    """The outermost of some rows, which are given from the edge inwards."""
+    found: list[_Row] = []
+    for index, pieces in enumerate(rows[:_MAX_ROWS]):
+        line = joined(pieces)
+        depth = line.y if is_top else sheet.height - line.y
+        is_number = not index and (_FOLIO.fullmatch(line.text) or _PAGE_LABEL.match(line.text))
+        if depth > sheet.height * (_NUMBER_MARGIN if is_number else _MARGIN):
+            break
+        gap = abs(rows[index + 1][0].y - line.y) if index + 1 < len(rows) else sheet.height
+        # A heading has some space below it too.
+        least = _APART_EM + 0.6 * (is_top and line.bold)
+        found.append(_Row(sheet, pieces, line, depth, gap > least * body_size))
+    for outer, inner in pairwise(found):
+        outer.inner = inner
+    return found
+
+
+def _places(rows: list[_Row]) -> list[list[_Row]]:
+    """The rows at each height, in the order of their pages."""
+    places: list[list[_Row]] = []
+    for row in sorted(rows, key=lambda row: row.depth):
+        if not places or row.depth - places[-1][0].depth > 3:
+            places.append([])
+        places[-1].append(row)
+    return [sorted(place, key=lambda row: row.sheet.page) for place in places]
+
+
+def _mark_repeats(place: list[_Row], body_size: float) -> None:
+    latest: dict[Hashable, _Row] = {}
+    for row in place:
+        for key in _keys(row, body_size):
+            other = latest.get(key)
+            if other and 0 < row.sheet.page - other.sheet.page <= _NEARBY_PAGES:
+                row.repeats = other.repeats = True
+            latest[key] = row
+
+
+def _keys(row: _Row, body_size: float) -> Iterator[Hashable]:
+    """What the row would share with the same header on another page."""
+    line, page = row.line, row.sheet.page
+    is_small = line.size < 0.95 * body_size
+    for piece in (row.pieces[0], row.pieces[-1]):
+        is_alone = all(
+            other is piece
+            or max(other.left - piece.right, piece.left - other.right) > 4 * line.size
+            for other in row.pieces
+        )
+        if (number := _folio(piece.text)) and (is_alone or is_small):
+            yield number - page
+    is_heading = line.size > 1.15 * body_size and row.depth > 0.06 * row.sheet.height
+    if is_heading or _DOSE.fullmatch(line.text) or (ends_sentence(line.text) and not is_small):
+        return
+    yield line.text
+    for match in list(_NUMBER.finditer(line.text))[-8:]:
+        before, after, offset = line.text[: match.start()], line.text[match.end() :], int(match[0])
+        yield before, after, offset - page
+        if is_small and not (before and after) and not ends_sentence(line.text):
+            yield offset - page
+        if _PAGE_LABEL.search(before + match[0]):
+            yield offset - page
+
+
+def _folio(text: str) -> int | None:
+    match = _FOLIO.fullmatch(text)
+    return match and (int(match[1]) if match[1].isdigit() else _ROMAN.get(match[1]))
+
+
+def _furniture(place: list[_Row]) -> Iterator[_Row]:
+    sure = [row for row in place if row.repeats and row.is_outside_body]
+    is_running = len(sure) >= max(2, len(place) / 2)
+    # A section of one page has a header that no other page repeats.
+    sizes = {row.line.size for row in sure} if len(sure) >= max(3, 0.7 * len(place)) else set()
+    for row in place:
+        text = row.line.text
+        is_page_number = _PAGE_LABEL.match(text) or _folio(text) == row.sheet.page
+        is_like_the_rest = row.line.size in sizes and not _DOSE.fullmatch(text)
+        if (is_running and row.repeats) or (row.is_apart and (is_page_number or is_like_the_rest)):
+            yield row
