@@ -3,15 +3,17 @@
 import mmap
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from meda_core.errors import require
+from training.embed.settings import Architecture, EmbedSettings
 from training.embed.subwords import Subwords
 
 MAGIC = struct.pack("<i", 793712314)
@@ -20,6 +22,9 @@ _MATRIX = struct.Struct("<?2q")
 """Whether it is quantised, its rows and its columns."""
 _ENTRY = re.compile(rb"([^\0]*)\0.{9}", re.DOTALL)
 """A word, its count and its kind."""
+_VERSION = 12
+_NEGATIVE_SAMPLING = 2
+_MODELS = {Architecture.CBOW: 1, Architecture.SKIPGRAM: 2}
 _SUPERVISED = 3
 
 
@@ -57,7 +62,7 @@ class BinFile:
         with path.open("rb") as stream:
             self._data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
         header = Header(*_HEADER.unpack_from(self._data))
-        require(header.version <= 12, f"{path} is from an unknown fastText. Give its .vec instead.")
+        require(header.version <= _VERSION, f"{path} is from a newer fastText. Give its .vec.")
         self.dimensions = header.dimensions
         supervised = header.model == _SUPERVISED
         # As in fastText, a classifier of format 11 has no n-grams whatever its header says.
@@ -91,5 +96,44 @@ class BinFile:
     def vectors(self, words: Sequence[str], places: NDArray[np.intp]) -> NDArray[np.float32]:
         weights = self._subwords.weights(words, places)
         rows, columns = np.unique(weights.indices, return_inverse=True)
-        narrow = type(weights)((weights.data, columns, weights.indptr), (len(words), len(rows)))
+        narrow = csr_array((weights.data, columns, weights.indptr), (len(words), len(rows)))
         return np.asarray(narrow @ self._table[rows].view(np.float32))
+
+
+def write_bin(
+    path: Path,
+    settings: EmbedSettings,
+    counts: Mapping[str, int],
+    tokens: int,
+    tables: Sequence[NDArray[np.float32]],
+) -> None:
+    """`tables` are the rows of words, of buckets and of the output layer. None is copied."""
+    word_rows, bucket_rows, output_rows = tables
+    header = Header(
+        magic=MAGIC,
+        version=_VERSION,
+        dimensions=settings.dimensions,
+        window=settings.window,
+        epochs=settings.epochs,
+        min_count=settings.min_count,
+        negatives=settings.negatives,
+        word_ngrams=1,
+        loss=_NEGATIVE_SAMPLING,
+        model=_MODELS[settings.architecture],
+        buckets=len(bucket_rows),
+        min_ngram=settings.min_ngram,
+        max_ngram=settings.max_ngram,
+        rate_update_words=100,
+        subsample=settings.subsample,
+        entries=len(counts),
+        words=len(counts),
+        labels=0,
+        tokens=tokens,
+        pruned_rows=-1,
+    )
+    with path.open("wb") as stream:
+        stream.write(_HEADER.pack(*header))
+        stream.writelines(word.encode() + struct.pack("<xqx", n) for word, n in counts.items())
+        for parts in ((word_rows, bucket_rows), (output_rows,)):
+            stream.write(_MATRIX.pack(False, sum(map(len, parts)), settings.dimensions))
+            stream.writelines(part.data for part in parts)

@@ -2,22 +2,27 @@
 
 import gzip
 import mmap
+import os
 import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import IO
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from meda_core.batching import batches
 from meda_core.errors import UserError, require
 from meda_core.progress import progress
 
 GZIP_MAGIC = b"\x1f\x8b"
 _SIZES = re.compile(rb"(\d+)[ \t]+(\d+)\s*\n")
 _WORD = re.compile(rb"\s*(\S+)")
+_MAX_LINE = 2**20
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -29,6 +34,7 @@ class VecFile:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._data = data = _mapped(path)
+        require(len(data) < _MAX_LINE or b"\n" in data[:_MAX_LINE], _foreign(path))
         start = len(_BOM) * (data[: len(_BOM)] == _BOM)
         if sizes := _SIZES.match(data, start):
             start = sizes.end()
@@ -47,7 +53,10 @@ class VecFile:
             f"{path} has {len(self.words):,} words, which is not what its first line says. "
             "Copy it again, or remove that line if you shortened the file.",
         )
-        self._vector(len(self.words) - 1)
+        # fastText lets a few broken words through, so only many show another encoding.
+        broken = sum("\ufffd" in word for word in self.words)
+        require(broken <= len(self.words) / 100, f"{path} is not UTF-8 text. Save it as UTF-8.")
+        self._vector(len(self.words) - 1)  # A file that is cut short ends in half a line.
 
     def vectors(self, words: Sequence[str], places: NDArray[np.intp]) -> NDArray[np.float32]:
         found = np.zeros((len(words), self.dimensions), np.float32)
@@ -71,6 +80,20 @@ class VecFile:
         return vector if len(vector) == self.dimensions and np.isfinite(vector).all() else None
 
 
+def write_vec(
+    path: Path, words: Sequence[str], lookup: Callable[[Sequence[str]], NDArray[np.float32]]
+) -> None:
+    with path.open("wb") as stream, progress("Writing words", len(words)) as meter:
+        stream.write(b"%d %d\n" % (len(words), lookup([]).shape[1]))
+        for batch in batches(words, 1024):
+            rows = lookup(batch).astype(np.float64).round(6).tolist()
+            for word, row in zip(batch, rows, strict=True):
+                # The JSON encoder prints numbers many times faster than Python's formatting.
+                numbers = msgspec.json.encode(row)[1:-1].replace(b",", b" ")
+                stream.write(b"%s %s\n" % (word.encode(), numbers))
+            meter.advance(len(batch))
+
+
 def _foreign(path: Path) -> str:
     return (
         f"{path} does not hold word vectors. Give a folder from `meda embed train`, "
@@ -81,7 +104,7 @@ def _foreign(path: Path) -> str:
 def _mapped(path: Path) -> mmap.mmap:
     """A gzip file can only be read from its start, so it is unpacked once, to a temporary file."""
     with path.open("rb") as stream, tempfile.TemporaryFile() as unpacked:
-        source = stream.fileno()
+        source: IO[bytes] = stream
         if stream.peek().startswith(GZIP_MAGIC):
             try:
                 with progress(f"Unpacking {path.name}"), gzip.open(stream) as packed:
@@ -89,6 +112,6 @@ def _mapped(path: Path) -> mmap.mmap:
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise UserError(f"{path} is not a whole gzip file. Copy it again.") from error
             unpacked.flush()
-            source = unpacked.fileno()
-        require(unpacked.tell() if source == unpacked.fileno() else stream.peek(), _foreign(path))
-        return mmap.mmap(source, 0, access=mmap.ACCESS_READ)
+            source = unpacked
+        require(source.seek(0, os.SEEK_END), _foreign(path))
+        return mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ)

@@ -1,6 +1,8 @@
 import gzip
 import os
+from unittest.mock import Mock
 
+import fasttext
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,8 +12,6 @@ from sklearn.preprocessing import normalize
 from meda_core.errors import UserError
 from tests.builders import sentences
 from training.embed.vectors import Notes, is_vectors, load_vectors, words_of
-
-fasttext = pytest.importorskip("fasttext")
 
 VEC = "3 2\nBlod 1 2 \nsår 3 4e-1 \nblod 5 6 \n"
 
@@ -79,6 +79,7 @@ def test_a_vec_file_falls_back_on_letter_case_and_then_zeros(tmp_path, name, dat
         ("a.vec", VEC.encode()[:-10], "not what its first line says"),
         ("a.vec", VEC.encode()[:-4], "word number 3 is not followed by 2"),
         ("a.vec.gz", gzip.compress(VEC.encode(), mtime=0)[:-9], "not a whole gzip"),
+        ("a.vec", VEC.encode("cp1252"), "not UTF-8"),
         ("a.vec", b"", "does not hold word vectors"),
         ("a.vec", b"Some plain text\n", "does not hold word vectors"),
         ("word2vec.bin", b"1 2\nord " + bytes(8), "does not hold word vectors"),
@@ -97,7 +98,7 @@ def test_saved_vectors_outlive_their_source(tmp_path, monkeypatch, can_link):
     source.write_text(VEC, encoding="utf-8")
     Notes(["netdoktor"]).write(tmp_path)
     if not can_link:
-        monkeypatch.setattr(os, "link", lambda *_: os.rmdir(tmp_path))  # noqa: PTH106
+        monkeypatch.setattr(os, "link", Mock(side_effect=OSError("another disk")))
     identity = load_vectors(tmp_path).identity()
     load_vectors(tmp_path).save(copy)
     assert source.samefile(copy / "vectors.vec") == can_link
