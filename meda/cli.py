@@ -6,7 +6,18 @@ import sys
 
 import typer
 
-from meda.commands import cleaning, crawl, embed, export, files, lookup, project, training
+from meda.commands import (
+    classify,
+    cleaning,
+    compare,
+    crawl,
+    embed,
+    export,
+    files,
+    lookup,
+    pretrain,
+    project,
+)
 from meda_core.errors import UserError
 from meda_core.logs import log_to_stderr
 
@@ -17,10 +28,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (project, crawl, files, cleaning, lookup, export, embed):
+for commands in (
+    project,
+    crawl,
+    files,
+    cleaning,
+    lookup,
+    export,
+    pretrain,
+    embed,
+    classify,
+    compare,
+):
     app.add_typer(commands.app)
-app.command()(training.pretrain)
-app.add_typer(training.classify, name="classify")
 
 
 @app.callback()

@@ -20,7 +20,7 @@ from meda.extras import require_train_extra
 from meda.project import Project
 from meda_core.errors import UserError, require
 from training.classify.data import read_labelled
-from training.classify.data_settings import DataSettings
+from training.embed.paths import is_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -62,9 +62,9 @@ def _check_late_inputs(project: Project) -> None:
         require_train_extra()
     models = {each.tokenizer for each in project.exports if each.format is Format.SHARDS}
     if classify := project.classify:
-        columns = DataSettings(text_column=classify.text_column, label_column=classify.label_column)
-        read_labelled(project.classify_data, columns)
-        models |= {classify.model} - {str(project.adapted)}
+        read_labelled(project.classify_data, classify.columns)
+        if not is_vectors(classify.model):
+            models |= {classify.model} - {str(project.adapted)}
     for model in models:
         from meda_core.tokenizer import TextEncoder
 

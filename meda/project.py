@@ -13,7 +13,13 @@ from crawler.sources import Source
 from meda_core.errors import require
 from meda_core.presets import preset_values
 from meda_core.settings import build, read_settings, refuse_unknown
-from training.settings import PRETRAIN_PRESETS, ClassifySettings, PretrainSettings, is_bare_config
+from training.settings import (
+    PRETRAIN_PRESETS,
+    ClassifySettings,
+    PretrainSettings,
+    classify_defaults,
+    is_bare_config,
+)
 
 _KEYS = ("out", "crawl", "sources", "import", "clean", "export", "pretrain", "classify")
 _EXPORT_FOLDERS = {Format.JSONL: "text", Format.SHARDS: "shards"}
@@ -127,6 +133,8 @@ class _File:
             return None, Path()
         table, where = self.table("classify"), self.where("classify")
         data = table.pop("data", None)
-        settings = build(ClassifySettings, table, where, also=["data"])
+        settings = build(
+            ClassifySettings, classify_defaults(table.get("model")) | table, where, also=["data"]
+        )
         require(isinstance(data, str), f'{where}: name the labelled files, as data = "FOLDER".')
         return settings, self.locate(data)

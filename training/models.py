@@ -2,9 +2,11 @@
 
 import logging
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import torch
 from safetensors import SafetensorError
@@ -13,10 +15,26 @@ from transformers import AutoConfig, PreTrainedModel
 from meda_core.errors import UserError, first_line, require
 from meda_core.files import file_checksum, value_checksum
 from meda_core.tokenizer import TextEncoder, loading
+from training.embed.vectors import is_vectors, load_vectors
 
 logger = logging.getLogger(__name__)
 
 _WEIGHTS = (".safetensors", ".bin")
+
+
+class Trainable(Protocol):
+    """What a run trains, saves and describes in its card."""
+
+    @property
+    def network(self) -> torch.nn.Module: ...
+
+    @property
+    def restricted_sources(self) -> list[str]: ...
+
+    def card_notes(self) -> tuple[str, str]:
+        """Lines for the card's front matter, and what the user must know of the model's input."""
+
+    def save(self, folder: Path) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,19 +65,33 @@ class Model:
         restricted = sorted({*self.restricted_sources, *restricted_sources})
         self.network.config.meda = {"spacing": spacing, "restricted_sources": restricted}
 
+    def card_notes(self) -> tuple[str, str]:
+        return (
+            "library_name: transformers\n",
+            "It was trained on text with spaces between alphanumeric and other characters. "
+            "Prepare its input in the same way." * self.spacing,
+        )
+
     def save(self, folder: Path) -> None:
-        try:
+        with saving_weights(folder):
             self.network.save_pretrained(folder)
-        except SafetensorError as error:
-            raise UserError(f"Cannot save the model: {first_line(error)}") from error
         self.encoder.save(folder)
-        # safetensors ignores the umask, which locks colleagues out of a shared folder's weights.
-        for weights in folder.glob("*.safetensors"):
-            shutil.copymode(folder / "config.json", weights)
 
     @property
     def _notes(self) -> dict[str, Any]:
         return getattr(self.network.config, "meda", {})
+
+
+@contextmanager
+def saving_weights(folder: Path) -> Iterator[None]:
+    """Around the writing of `config.json` and the weights."""
+    try:
+        yield
+    except SafetensorError as error:
+        raise UserError(f"Cannot save the model: {first_line(error)}") from error
+    # safetensors ignores the umask, which locks colleagues out of a shared folder's weights.
+    for weights in folder.glob("*.safetensors"):
+        shutil.copymode(folder / "config.json", weights)
 
 
 def load_model(
@@ -86,6 +118,8 @@ def load_model(
 def model_identity(name: str) -> str:
     """A hub name as it is; a local model by its content, wherever it lies."""
     path = Path(name)
+    if is_vectors(name):
+        return load_vectors(path).identity()
     if not path.exists():
         return name
     files = [path] if path.is_file() else sorted(path.iterdir())

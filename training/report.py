@@ -12,7 +12,7 @@ from meda_core import __version__, cards
 from meda_core.files import write_text
 from training.history import Record, plot_losses, validations
 from training.loop import State
-from training.models import Model
+from training.models import Trainable
 from training.run_folder import RunFolder
 from training.runtime import Runtime
 from training.settings import TrainSettings
@@ -49,7 +49,7 @@ def loss_table(points: Sequence[Record]) -> str:
 
 def publish(
     folder: RunFolder,
-    model: Model,
+    model: Trainable,
     state: State,
     results: dict[str, Any],
     *,
@@ -65,12 +65,12 @@ def publish(
         "compute time": timedelta(seconds=round(results["seconds"])),
         **results["versions"],
     }
+    front_matter, input_note = model.card_notes()
     card = cards.join(
-        f"---\nlibrary_name: transformers\npipeline_tag: {pipeline}\ntags: [medical, meda]\n---",
+        f"---\n{front_matter}pipeline_tag: {pipeline}\ntags: [medical, meda]\n---",
         *sections,
         cards.restriction(model.restricted_sources),
-        "It was trained on text with spaces between alphanumeric and other characters. "
-        "Prepare its input in the same way." * model.spacing,
+        input_note,
         "A model can give away its training text, and this one is not validated for clinical use.",
         "## Training",
         loss_table(results["validations"]),

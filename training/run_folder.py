@@ -13,13 +13,16 @@ import torch
 
 from meda_core.errors import UserError, first_line, require
 from meda_core.files import atomic_file, sole_writer, write_json
-from training.models import Model, model_identity
+from training.models import Trainable, model_identity
 from training.settings import TrainSettings
 from training.team import Team
 
 FORMAT_VERSION = 1
 _PROGRESS = r"results\.json|checkpoint\.pt|epoch-\d+|config\.json|model\.safetensors"
-_OUTPUT = rf"{_PROGRESS}|metrics\.jsonl|tensorboard|loss\.png|README\.md|tokenizer(_config)?\.json"
+_RECORDS = r"metrics\.jsonl|tensorboard|loss\.png|README\.md|predictions\.jsonl"
+_MODEL = (
+    r"config\.json|model\.safetensors|tokenizer(_config)?\.json|vectors\.(bin|vec|vec\.gz|json)"
+)
 
 
 class OtherRunError(UserError):
@@ -29,20 +32,24 @@ class OtherRunError(UserError):
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._marker = path / "run.json"
         self._checkpoint = path / "checkpoint.pt"
         self._results = path / "results.json"
 
-    def results(self) -> dict[str, Any] | None:
+    def results(self, *, with_model: bool = True) -> dict[str, Any] | None:
         """Present once the run has finished."""
         if not self._results.exists():
             return None
         with suppress(ValueError):
             results: dict[str, Any] = json.loads(self._results.read_bytes())
-            if (self.path / "model.safetensors").exists():
+            if self.has_model() or not with_model:
                 return results
         raise UserError(
             f"{self.path} has lost its weights or results. Train again with --overwrite."
         )
+
+    def has_model(self) -> bool:
+        return (self.path / "model.safetensors").exists()
 
     def save_checkpoint(self, state: dict[str, Any]) -> None:
         try:
@@ -65,7 +72,7 @@ class RunFolder:
             ) from error
         return state
 
-    def finish(self, model: Model, results: dict[str, Any]) -> None:
+    def finish(self, model: Trainable, results: dict[str, Any]) -> None:
         """A model cannot be loaded without `config.json`, so that arrives last."""
         staging = self.path / ".model.partial"
         shutil.rmtree(staging, ignore_errors=True)
@@ -76,32 +83,57 @@ class RunFolder:
         write_json(self._results, results)
         self._checkpoint.unlink(missing_ok=True)
 
-    def claim(self, identity: dict[str, Any], overwrite: bool) -> None:
-        """Make the folder this run's. Work of the same run stays, so that it can go on."""
-        marker = self.path / "run.json"
-        identity = json.loads(json.dumps({"format_version": FORMAT_VERSION, **identity}))
-        earlier = json.loads(marker.read_bytes()) if marker.exists() else {}
-        if earlier == identity and not overwrite:
-            return
-        if not overwrite and self._matching(_PROGRESS):
-            differing = ", ".join(key for key in identity if earlier.get(key) != identity[key])
+    def identity(self) -> dict[str, Any]:
+        """What makes this the run that it is. Empty for a folder that no run has claimed."""
+        try:
+            identity: dict[str, Any] = json.loads(self._marker.read_bytes())
+            version = identity["format_version"]
+        except (OSError, ValueError, KeyError, TypeError):
+            return {}
+        require(
+            version <= FORMAT_VERSION, f"{self.path} was written by a newer meda. Upgrade meda."
+        )
+        return identity
+
+    def holds(self, identity: dict[str, Any]) -> bool:
+        """Whether this is that run's folder. It is an error if another run has work in it."""
+        earlier, wanted = self.identity(), json.loads(json.dumps(identity))
+        differing = ", ".join(key for key in wanted if earlier.get(key) != wanted[key])
+        if differing and self._matching(_PROGRESS):
             raise OtherRunError(
                 f"{self.path} holds a run that differs in: {differing}. "
                 "Name a new folder, or add --overwrite."
             )
-        for path in self._matching(_OUTPUT):
+        return not differing
+
+    def claim(self, identity: dict[str, Any], overwrite: bool) -> None:
+        """Make the folder this run's. Work of the same run stays, so that it can go on."""
+        if overwrite or not self.holds(identity):
+            self._delete(f"{_PROGRESS}|{_RECORDS}|{_MODEL}")
+            write_json(self._marker, {"format_version": FORMAT_VERSION, **identity})
+
+    def discard_model(self) -> None:
+        """Keeps the records of a finished run, and frees the space that its weights take."""
+        self._delete(rf"{_MODEL}|checkpoint\.pt")
+
+    def _delete(self, pattern: str) -> None:
+        for path in self._matching(pattern):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
-        write_json(marker, identity)
 
     def _matching(self, pattern: str) -> list[Path]:
-        return [path for path in self.path.iterdir() if re.fullmatch(pattern, path.name)]
+        return [path for path in self.path.glob("*") if re.fullmatch(pattern, path.name)]
+
+
+def run_identity(settings: TrainSettings, model: str, inputs: dict[str, Any]) -> dict[str, Any]:
+    """A run is known by its recipe, its base's `model_identity` and the checksums of its data."""
+    return settings.recipe() | {"model": model} | inputs
 
 
 @contextmanager
 def open_run(
     path: Path, settings: TrainSettings, inputs: dict[str, Any], team: Team, *, overwrite: bool
 ) -> Iterator[RunFolder]:
-    """A run is known by its recipe, its base model and `inputs`, the checksums of its data."""
+    """The folder of this run, for no other process to write to."""
     base = settings.model
     require(
         not (Path(base).exists() and Path(base).resolve().is_relative_to(path.resolve())),
@@ -113,20 +145,11 @@ def open_run(
         def claim() -> None:
             require(not path.is_file(), f"{path} is a file. Name a new folder.")
             require(
-                _is_run(path) or not any(path.glob("[!.]*")),
+                folder.identity() or not any(path.glob("[!.]*")),
                 f"{path} holds files that are not from a training run. Name a new folder.",
             )
             stack.enter_context(sole_writer(path, path))
-            folder.claim(settings.recipe() | {"model": model_identity(base)} | inputs, overwrite)
+            folder.claim(run_identity(settings, model_identity(base), inputs), overwrite)
 
         team.lead(claim)
         yield folder
-
-
-def _is_run(path: Path) -> bool:
-    try:
-        version = json.loads((path / "run.json").read_bytes())["format_version"]
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return False
-    require(version <= FORMAT_VERSION, f"{path} was written by a newer meda. Upgrade meda.")
-    return True

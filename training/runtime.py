@@ -6,7 +6,7 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -44,10 +44,17 @@ class Runtime:
     micro_batch_size: int | None
     tokens_per_pass: int
 
-    def adopt(self, model: PreTrainedModel) -> None:
-        torch.nn.Module.to(model, self.device)
-        if self.device.type == "cpu":
+    def adopt(self, model: torch.nn.Module) -> None:
+        model.to(self.device)
+        if self.device.type == "cpu" and isinstance(model, PreTrainedModel):
             use_cheap_dropout(model)
+
+    def freeze(self, model: torch.nn.Module) -> None:
+        """For prediction. The weights are rounded once, as autocast would do in every pass."""
+        model.to(self.device).eval().requires_grad_(False)
+        for module in model.modules():
+            if isinstance(module, torch.nn.Linear):
+                module.to(_DTYPES[self.precision])
 
     def autocast(self) -> torch.autocast:
         mixed = self.precision is not Precision.FP32
@@ -98,23 +105,28 @@ class Runtime:
         return f"{self.team.size} × {name}, {self.precision}"
 
 
-@contextmanager
-def open_runtime(settings: TrainSettings) -> Iterator[Runtime]:
-    device = _choose_device(settings.device)
+def solo_runtime(wanted: Device, precision: Precision) -> Runtime:
+    """For a process on its own. What is left open is chosen to suit the hardware."""
+    device, tokens_per_pass = _choose_device(wanted), CPU_TOKENS_PER_PASS
     if device.type == "cuda":
-        torch.cuda.set_device(device)
         fitting = torch.cuda.get_device_properties(device).total_memory // GPU_BYTES_PER_TOKEN
         tokens_per_pass = min(GPU_TOKENS_PER_PASS, 1 << (fitting.bit_length() - 1))
-    else:
-        _keep_freed_memory()
-        tokens_per_pass = CPU_TOKENS_PER_PASS
-    precision = settings.precision
     if precision is Precision.AUTO:
         precision = fastest_precision(device)
-    with join_team(device) as team:
+    return Runtime(device, precision, Team(), None, tokens_per_pass)
+
+
+@contextmanager
+def open_runtime(settings: TrainSettings) -> Iterator[Runtime]:
+    runtime = solo_runtime(settings.device, settings.precision)
+    if runtime.device.type == "cuda":
+        torch.cuda.set_device(runtime.device)
+    else:
+        keep_freed_memory()
+    with join_team(runtime.device) as team:
         if not team.is_leader:
             logging.disable(logging.INFO)
-        yield Runtime(device, precision, team, settings.micro_batch_size, tokens_per_pass)
+        yield replace(runtime, team=team, micro_batch_size=settings.micro_batch_size)
 
 
 def fastest_precision(device: torch.device) -> Precision:
@@ -145,7 +157,7 @@ def _choose_device(wanted: Device) -> torch.device:
     return torch.device("cuda", index)
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands large blocks back to the kernel, which then zeroes them again on every pass."""
     if platform.libc_ver()[0] == "glibc":
         m_trim_threshold, m_mmap_max = -1, -4

@@ -8,6 +8,8 @@ from typing import Any
 
 from meda_core.base_models import DANISH_BASE, MEDA_BERT_BASE
 from meda_core.errors import require
+from training.classify.data_settings import DataSettings
+from training.embed.paths import is_vectors
 
 
 class Precision(StrEnum):
@@ -29,7 +31,7 @@ _EXECUTION = ("device", "precision", "micro_batch_size", "compile", "checkpoint_
 @dataclass(frozen=True, kw_only=True, slots=True)
 class TrainSettings:
     model: str = DANISH_BASE
-    """A hub name or a folder."""
+    """A hub name or a folder. A classifier also takes word vectors."""
     epochs: int | None = None
     """Default: chosen by the job."""
     max_steps: int | None = None
@@ -98,8 +100,21 @@ class PretrainSettings(TrainSettings):
 class ClassifySettings(TrainSettings):
     text_column: str = "text"
     label_column: str = "label"
+    group: str | None = None
+    """The column whose rows stay in one split, such as a patient id, or `none`."""
     freeze_word_embeddings: bool = True
     """A small data set meets few of the words, yet updating them all takes much of each step."""
+
+    @property
+    def columns(self) -> DataSettings:
+        return DataSettings(
+            text_column=self.text_column, label_column=self.label_column, group=self.group
+        )
+
+
+def classify_defaults(model: object) -> dict[str, Any]:
+    """Word vectors make it a BiLSTM, which learns too slowly at a transformer's rate."""
+    return {"learning_rate": 1e-3} if is_vectors(str(model)) else {}
 
 
 PRETRAIN_PRESETS: dict[str, dict[str, Any]] = {

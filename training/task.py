@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 import torch
 
-from training.models import Model
+from training.models import Trainable
 from training.runtime import Indices
 from training.settings import TrainSettings
 
@@ -15,13 +15,15 @@ BATCHES_SORTED_TOGETHER = 50
 
 
 class Task(Protocol):
-    model: Model
     token_counts: Indices
     """For each training example."""
     label_counts: Indices
     """For each training example. A step's loss is the mean over all its labels."""
     best_by: str | None
     """The validation score whose highest value picks the final weights. None keeps the last."""
+
+    @property
+    def model(self) -> Trainable: ...
 
     def summed_loss(self, examples: Indices, epoch: int) -> torch.Tensor:
         """The loss of these training examples, added up over their labels."""

@@ -1,5 +1,4 @@
 import json
-import random
 
 import numpy as np
 import pytest
@@ -7,34 +6,14 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from tests.builders import FAMILIES, tiny_shards
+from tests.training.labelled import FILLER, train, write_data
 from tests.training.outputs import metrics
 from training.classify.data import read_labelled
 from training.classify.data_settings import DataSettings
-from training.classify.job import train_classifier
-from training.classify.task import ClassifyTask, macro_f1
+from training.classify.task import ClassifyTask
+from training.classify.transformer import TransformerClassifier
+from training.runtime import solo_runtime
 from training.settings import ClassifySettings, Device, Precision
-
-
-def write_data(folder, filler_words=3):
-    """The last word of a text gives its label."""
-    folder.mkdir()
-    draw = random.Random(0)
-    for split, count in (("train", 120), ("validation", 20), ("test", 20)):
-        lines = ["text,label"]
-        for number in range(count):
-            word, label = [("feber", "symptom"), ("tablet", "dosering")][number % 2]
-            filler = draw.choices(["og", "en", "på", "med", "du"], k=filler_words)
-            lines.append(f"{' '.join(filler)} {word},{label}")
-        (folder / f"{split}.csv").write_text("\n".join(lines))
-    return folder
-
-
-def train(data, out, model, **settings):
-    defaults = {"learning_rate": 3e-3, "freeze_word_embeddings": False, "batch_size": 8}
-    chosen = ClassifySettings(
-        model=str(model), device=Device.CPU, precision=Precision.FP32, **defaults | settings
-    )
-    return train_classifier(data, out, chosen)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -51,7 +30,10 @@ def test_a_classifier_learns_and_the_saved_model_gives_the_reported_score(
         inputs["input_ids"], inputs["attention_mask"], labels=torch.tensor(test.labels)
     )
     assert network.config.id2label == {0: "dosering", 1: "symptom"}
-    assert reported == pytest.approx(
+    assert reported["confusion"] == [[10, 0], [0, 10]]
+    assert {
+        key: reported[key] for key in ("accuracy", "macro_f1", "examples", "loss")
+    } == pytest.approx(
         {"accuracy": 1, "macro_f1": 1, "examples": 20, "loss": output.loss.item()}, abs=1e-5
     )
 
@@ -94,6 +76,40 @@ def test_the_spacing_and_restriction_of_the_corpus_pass_to_the_classifier(
     assert "**Restricted.**" in (tmp_path / "tight-out/README.md").read_text()
 
 
-def test_macro_f1_is_the_mean_over_classes():
-    true, predicted = np.array([0, 0, 0, 1, 3]), np.array([0, 0, 1, 1, 0])
-    assert macro_f1(true, predicted) == pytest.approx((2 / 3 + 2 / 3 + 0) / 3)
+def test_a_text_that_outgrows_a_pass_has_the_same_gradient(tmp_path, model_of):
+    text, gradients = " ".join(FILLER * 60), []
+    for tokens_per_pass in (10_000, 80):
+        runtime = solo_runtime(Device.CPU, Precision.FP32)
+        runtime.tokens_per_pass = tokens_per_pass
+        settings = ClassifySettings(model=str(model_of()))
+        classifier = TransformerClassifier.new(settings, ["a", "b"])
+        classifier.encode([text], runtime).logits(np.array([0]))[0, 0].backward()
+        weights = classifier.model.network.parameters()
+        gradients.append(torch.cat([each.grad.ravel() for each in weights if each.requires_grad]))
+    torch.testing.assert_close(*gradients)
+
+
+def test_test_texts_that_training_has_met_are_also_left_out_of_a_score(tmp_path, model_of):
+    data, out = write_data(tmp_path / "data"), tmp_path / "out"
+    met = (data / "train.csv").read_text().splitlines()[1]
+    (data / "test.csv").write_text(
+        f"text,label\n{met.upper()}\nhemmelig feber,symptom\nny tablet,dosering"
+    )
+    results = train(data, out, model_of(), max_steps=1)
+    assert (results["test"]["examples"], results["test_unseen"]["examples"]) == (3, 2)
+    assert "new texts only" in (out / "README.md").read_text()
+    rows = [
+        json.loads(line)["row"] for line in (out / "predictions.jsonl").read_text().splitlines()
+    ]
+    assert rows == [f"test.csv, row {number}" for number in (2, 3, 4)]
+    assert not any(b"hemmelig" in file.read_bytes() for file in out.rglob("*") if file.is_file())
+
+
+def test_a_run_from_before_a_setting_existed_is_still_the_same_run(tmp_path, model_of):
+    data, out = write_data(tmp_path / "data"), tmp_path / "out"
+    first = train(data, out, model_of(), max_steps=1)
+    identity = json.loads((out / "run.json").read_text())
+    del identity["group"]
+    (out / "run.json").write_text(json.dumps(identity))
+    assert train(data, out, model_of(), max_steps=1)["seconds"] == first["seconds"]
+    assert "group" not in json.loads((out / "run.json").read_text())

@@ -1,55 +1,30 @@
 """The masked-word loss, computed for the masked positions only."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import nn
 from transformers import PreTrainedModel
 
+from training.narrowing import narrow_last_layer
 from training.pretrain.masking import IGNORED
 
-
-@dataclass(frozen=True, slots=True)
-class Family:
-    head: tuple[str, ...]
-    """The modules from the encoder's output to the logits."""
-    after_attention: str = ""
-    """The module of the last layer from which on each position is on its own.
-
-    Only layers that normalise after adding the residual have one.
-    """
-
-
-_AFTER_BERT_ATTENTION = "encoder.layer.{last}.attention.output"
-_ROBERTA = Family(("lm_head",), _AFTER_BERT_ATTENTION)
-FAMILIES = {
-    "bert": Family(("cls",), _AFTER_BERT_ATTENTION),
-    "camembert": _ROBERTA,
-    "distilbert": Family(
-        ("vocab_transform", "activation", "vocab_layer_norm", "vocab_projector"),
-        "transformer.layer.{last}.sa_layer_norm",
-    ),
-    "modernbert": Family(("head", "decoder")),
-    "roberta": _ROBERTA,
-    "xlm-roberta": _ROBERTA,
+HEADS = {
+    "bert": ("cls",),
+    "distilbert": ("vocab_transform", "activation", "vocab_layer_norm", "vocab_projector"),
+    "modernbert": ("head", "decoder"),
+    **dict.fromkeys(("camembert", "roberta", "xlm-roberta"), ("lm_head",)),
 }
-"""Other models run whole, more slowly."""
+"""The modules from the encoder's output to the logits. Other models run whole, more slowly."""
 
 
 class MaskedLoss:
     """Takes over the network's forward pass. Its weights and what it saves stay as they are."""
 
     def __init__(self, network: PreTrainedModel) -> None:
-        self._family = family = FAMILIES.get(network.config.model_type, Family(()))
-        self._body = network.base_model if family.head else network
-        self._head = nn.Sequential(*(getattr(network, name) for name in family.head))
+        head = HEADS.get(network.config.model_type, ())
+        self._body = network.base_model if head else network
+        self._head = nn.Sequential(*(getattr(network, name) for name in head))
         self._positions = torch.empty(0)
-        if family.after_attention:
-            name = family.after_attention.format(last=network.config.num_hidden_layers - 1)
-            module = self._body.get_submodule(name)
-            whole = module.forward
-            # Not a hook, which torch.compile would miss when it reuses the other layers' graph.
-            module.forward = lambda *states: whole(*map(self._masked, states))
+        self._narrowed = narrow_last_layer(network, self._masked)
 
     def __call__(
         self,
@@ -61,9 +36,7 @@ class MaskedLoss:
         """Added up over the labels."""
         self._positions = positions
         states = self._body(input_ids=inputs, attention_mask=attention_mask)[0]
-        return self._predict(
-            states if self._family.after_attention else self._masked(states), labels
-        )
+        return self._predict(states if self._narrowed else self._masked(states), labels)
 
     def compile(self) -> None:
         """Layers share one graph, so this is far quicker than compiling the whole model."""
@@ -79,7 +52,7 @@ class MaskedLoss:
         Where the residual is normalised in every layer, its rounding errors do not pile up.
         """
         for module in self._body.modules():
-            if self._family.after_attention and isinstance(module, nn.LayerNorm):
+            if self._narrowed and isinstance(module, nn.LayerNorm):
                 module.register_forward_hook(_to_bf16)
 
     def _masked(self, states: torch.Tensor) -> torch.Tensor:

@@ -1,0 +1,83 @@
+"""`meda compare`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from meda.commands.options import given
+from meda.commands.training_options import (
+    BatchSize,
+    DeviceName,
+    Epochs,
+    FreezeWordEmbeddings,
+    Group,
+    LabelColumn,
+    MaxSteps,
+    PrecisionName,
+    TextColumn,
+)
+from meda.extras import require_train_extra
+from meda_core.presets import preset_values
+from training.compare.settings import COMPARE_PRESETS, CompareSettings
+
+logger = logging.getLogger(__name__)
+app = Typer()
+
+
+@app.command()
+def compare(
+    data: Annotated[
+        list[Path], Argument(metavar="DATA...", help="Labelled tables or folders, a data set each.")
+    ],
+    models: Annotated[
+        list[str],
+        Option(
+            "--model",
+            help="A hub name, a folder, or word vectors for a BiLSTM. NAME=MODEL names its row. "
+            "Repeatable.",
+        ),
+    ],
+    out: Annotated[
+        Path, Option(metavar="DIR", help="The comparison's folder. Runs in it are reused.")
+    ],
+    preset: Annotated[str | None, Option(help="meda-bert: the paper's 15 runs a model.")] = None,
+    learning_rates: Annotated[
+        list[float] | None,
+        Option("--learning-rate", help="A rate to try for transformers. Repeatable."),
+    ] = None,
+    lstm_learning_rates: Annotated[
+        list[float] | None, Option("--lstm-learning-rate", help="The same for LSTMs.")
+    ] = None,
+    seeds: Annotated[
+        int | None, Option(help="Runs at each rate, and runs reported. Default: 3.")
+    ] = None,
+    train_rows: Annotated[int | None, Option(help="Train on a sample of this many rows.")] = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    group: Group = None,
+    epochs: Epochs = None,
+    max_steps: MaxSteps = None,
+    batch_size: BatchSize = None,
+    freeze_word_embeddings: FreezeWordEmbeddings = None,
+    workers: Annotated[
+        int | None, Option(help="Runs at a time. Default: one a GPU, else one.")
+    ] = None,
+    device: DeviceName = None,
+    precision: PrecisionName = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Redo the runs that had other settings.")
+    ] = False,
+) -> None:
+    """Search seeds and rates for several models, and tabulate their test scores.
+
+    Example: meda compare labelled --model adapted --model vectors --out comparison
+    """
+    options = given(CompareSettings, locals())
+    settings = CompareSettings(**preset_values(COMPARE_PRESETS, preset) | options)
+    require_train_extra()
+    from training.compare import formats, job
+
+    print(formats.summary(job.compare(data, out, settings, overwrite=overwrite)))
+    logger.info("The whole report is %s.", out / "report.html")

@@ -1,0 +1,1 @@
+"""Several models on several data sets, as one table."""
