@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from crawler.addresses import read_addresses
 from crawler.sources import Source
+from crawler.urls.addresses import read_addresses
 from db.crawl_tables import crawls
 from db.database import Database
 from meda_core.files import value_checksum

@@ -12,9 +12,9 @@ from scrapy.settings import Settings
 
 from crawler.config import load_crawl_settings
 from crawler.frontier import Frontier
-from crawler.scope import Scope
 from crawler.spider import Job, SourceSpider
 from crawler.summary import CrawlSummary
+from crawler.urls.scope import Scope
 from db.database import Database
 from meda_core.errors import UserError
 from meda_core.progress import progress

@@ -7,7 +7,7 @@ COMMANDS_MODULE = "crawler.commands"
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 
-# `crawler.fetching` does these jobs, so that every request meets the same rules and pauses.
+# `crawler.network.fetching` does these jobs, so that every request meets the same rules and pauses.
 ROBOTSTXT_OBEY = False
 REDIRECT_ENABLED = False
 METAREFRESH_ENABLED = False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from crawler.addresses import split_address
+from crawler.urls.addresses import split_address
 from meda_core.errors import UserError, require
 
 

@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 
 from scrapy import Spider
 
-from crawler.addresses import origin_of
 from crawler.config import CrawlSettings
-from crawler.fetching import Fetcher, Unfetched
 from crawler.frontier import Frontier
-from crawler.pages import read_reply
-from crawler.scope import Scope
-from crawler.sitemaps import MAX_SITEMAP_BYTES
+from crawler.network.fetching import Fetcher, Unfetched
+from crawler.reading.pages import read_reply
+from crawler.reading.sitemaps import MAX_SITEMAP_BYTES
 from crawler.sources import Source
 from crawler.summary import CrawlSummary
+from crawler.urls.addresses import origin_of
+from crawler.urls.scope import Scope
 from crawler.visits import Link, Role, Target, Visit
 from meda_core.errors import UserError, require
 from meda_core.progress import Meter

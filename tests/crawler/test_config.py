@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from crawler.config import CrawlSettings, load_crawl_settings
-from crawler.pacing import least_delay_seconds, retry_after_seconds
+from crawler.network.pacing import least_delay_seconds, retry_after_seconds
 from crawler.sources import NETDOKTOR, SOURCES, Source
 from meda_core.errors import UserError
 

@@ -7,9 +7,9 @@ import pytest
 from scrapy.http import Response
 
 from crawler.config import CrawlSettings
-from crawler.fetching import Fetcher, Unfetched
-from crawler.scope import Scope
+from crawler.network.fetching import Fetcher, Unfetched
 from crawler.sources import NETDOKTOR
+from crawler.urls.scope import Scope
 from crawler.visits import Outcome, Target
 
 BARE, WWW = "https://netdoktor.dk", "https://www.netdoktor.dk"

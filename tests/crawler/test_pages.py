@@ -6,10 +6,10 @@ import gzip
 import pytest
 from scrapy.http import Response
 
-from crawler.pages import read_reply
-from crawler.scope import Scope
-from crawler.sitemaps import read_sitemap
+from crawler.reading.pages import read_reply
+from crawler.reading.sitemaps import read_sitemap
 from crawler.sources import NETDOKTOR
+from crawler.urls.scope import Scope
 from crawler.visits import Link, Outcome, Role, Target
 
 HOME = "https://netdoktor.dk"
@@ -257,7 +257,7 @@ def test_danish_letters_survive_any_declared_encoding_and_none(encoding, header,
 
 
 def test_a_page_that_breaks_extraction_is_counted_and_does_not_end_the_crawl(monkeypatch):
-    monkeypatch.setattr("crawler.pages.title_of", lambda tree: 1 / 0)
+    monkeypatch.setattr("crawler.reading.pages.title_of", lambda tree: 1 / 0)
     assert visit(f"<p>{ARTICLE}</p>", "/eksem").outcome is Outcome.UNREADABLE
 
 

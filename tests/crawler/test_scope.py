@@ -2,8 +2,8 @@ import dataclasses
 
 import pytest
 
-from crawler.scope import Scope
 from crawler.sources import NETDOKTOR
+from crawler.urls.scope import Scope
 from crawler.visits import Link, Outcome
 from meda_core.errors import UserError
 

@@ -13,8 +13,8 @@ from corpus.document import Kind, Paragraph
 from corpus.html.blocks import paragraphs_of
 from corpus.html.boilerplate import find_boilerplate
 from corpus.html.parsing import select, title_of
-from crawler.dialogue import Mark, turns_of
-from crawler.teasers import find_teasers
+from crawler.reading.dialogue import Mark, turns_of
+from crawler.reading.teasers import find_teasers
 
 ECHO_WORDS = 6
 """So many words in a row that also stand outside the answer are a quotation."""

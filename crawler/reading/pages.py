@@ -11,12 +11,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from corpus.document import Document, Kind, Paragraph
 from corpus.html.content import main_content
 from corpus.html.parsing import PageTooComplex, parse, title_of
-from crawler.answers import answers_of, is_correspondence
-from crawler.fetching import REDIRECTS, header, redirect_target
-from crawler.scope import Scope
-from crawler.sitemaps import read_sitemap
+from crawler.network.fetching import REDIRECTS, header, redirect_target
+from crawler.reading.answers import answers_of, is_correspondence
+from crawler.reading.sitemaps import read_sitemap
+from crawler.reading.teasers import remove_teasers
 from crawler.sources import Source
-from crawler.teasers import remove_teasers
+from crawler.urls.scope import Scope
 from crawler.visits import Link, Outcome, Role, Target, Validators, Visit
 from meda_core.normal_form import normalise
 

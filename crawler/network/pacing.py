@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from crawler.addresses import is_loopback
 from crawler.config import CrawlSettings
+from crawler.urls.addresses import is_loopback
 
 POLITE_DELAY_SECONDS = 1.0
 JITTER = 0.25

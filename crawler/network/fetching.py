@@ -11,10 +11,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
-from crawler.addresses import Address, is_loopback, origin_of
 from crawler.config import CrawlSettings
-from crawler.pacing import Pace, least_delay_seconds, retry_after_seconds
-from crawler.scope import Scope
+from crawler.network.pacing import Pace, least_delay_seconds, retry_after_seconds
+from crawler.urls.addresses import Address, is_loopback, origin_of
+from crawler.urls.scope import Scope
 from crawler.visits import Outcome, Target
 from meda_core import __version__
 from meda_core.errors import UserError, first_line, require

@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urljoin
 
-from crawler.addresses import Address, origin_of, read_addresses, split_address
 from crawler.sources import Source
-from crawler.url_rules import Sections, Words, readable
+from crawler.urls.addresses import Address, origin_of, read_addresses, split_address
+from crawler.urls.rules import Sections, Words, readable
 from crawler.visits import Link, Outcome, Role
 from meda_core.errors import require
 

@@ -1,0 +1,1 @@
+"""From replies to documents and links. Nothing here sends a request."""
