@@ -1,14 +1,17 @@
 """The queue of addresses. It lives in the database, so no state depends on a clean shutdown."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 import xxhash
 
 from corpus.document import document_id, utc_now
-from corpus.store import IDS_PER_QUERY, Change, retire_documents, store_documents
-from crawler.history import latest_crawl, rules_digest, start_digest
+from corpus.removal import removed_ids
+from corpus.store import IDS_PER_QUERY
+from crawler.history import CrawlRow, latest_crawl, rules_digest, start_digest
 from crawler.sources import Source
+from crawler.storage import write_documents, write_pages
 from crawler.summary import CrawlSummary
 from crawler.visits import Link, Outcome, Role, Target, Validators, Visit
 from db.crawl_tables import crawl_urls, crawls
@@ -17,9 +20,11 @@ from meda_core.batching import batches
 
 MAX_REFUSALS = 1_000_000
 """Refused links are remembered, so that each counts once. Past this many they go uncounted."""
+RECENT_LINKS = 20_000
+"""So many links are known without asking the database. Most of a page's are its menus."""
 
 _NO_VALIDATORS = {"etag": None, "last_modified": None, "cached_outcome": None}
-_NOT_SKIPPED = (Outcome.KEPT, Outcome.SITEMAP, Outcome.REDIRECTED)
+_WORTH_ANOTHER_TRY = (Outcome.FAILED, Outcome.LIST_FAILED, Outcome.CLOSED, Outcome.SHELL)
 
 
 class Frontier:
@@ -32,37 +37,49 @@ class Frontier:
         self._database, self._source, self._mirror = database, source, mirror
         self._owner = {"source": source.name, "mirror": mirror}
         self._mine = (crawl_urls.c.source == source.name) & (crawl_urls.c.mirror == mirror)
+        self._digests = {"rules": rules_digest(source), "start": start_digest(source)}
+        self._recent: set[Link] = set()
+        self._removed: set[int] = set()
         self._crawl_id = self._known = self._refused = 0
         self.waiting = 0
         """How many addresses are in the queue."""
 
+    def can_resume(self) -> bool:
+        """Whether a crawl with the same settings was stopped before its end."""
+        with self._database.read() as connection:
+            return self._is_unfinished(self._latest(connection))
+
     def begin(self, start_points: Iterable[Link]) -> bool:
         """Go on with an unfinished crawl, and say so, or queue every known address anew."""
-        digests = {"rules": rules_digest(self._source), "start": start_digest(self._source)}
         known = crawl_urls.update().where(self._mine, crawl_urls.c.url.is_not(None))
+        refused = crawl_urls.delete().where(self._mine, crawl_urls.c.url.is_(None))
         with self._database.write() as connection:
-            last = latest_crawl(connection, *(crawls.c[k] == v for k, v in self._owner.items()))
-            resumed = False
-            if last and last.rules != digests["rules"]:
+            last = self._latest(connection)
+            if last and last.rules != self._digests["rules"]:
                 # A 304 would keep the text and the links that the old rules chose.
                 connection.execute(known.values(_NO_VALIDATORS))
-                connection.execute(
-                    crawl_urls.delete().where(self._mine, crawl_urls.c.url.is_(None))
-                )
-            elif last and last.start == digests["start"] and last.finished_at is None:
-                self._crawl_id, resumed = last.id, True
-                known = known.where(crawl_urls.c.outcome.in_([Outcome.FAILED, Outcome.CLOSED]))
-            connection.execute(known.values(outcome=None))
-            if not resumed:
+                connection.execute(refused)
+            # A removal may have been taken back.
+            connection.execute(refused.where(crawl_urls.c.outcome == Outcome.REMOVED))
+            resumed = self._is_unfinished(last)
+            if last and resumed:
+                self._crawl_id = last.id
+                known = known.where(crawl_urls.c.outcome.in_(_WORTH_ANOTHER_TRY))
+            else:
                 row = {"started_at": utc_now(), "succeeded": False, "stored": 0, "retired": 0}
-                insert = crawls.insert().values(**self._owner, **digests, **row)
+                insert = crawls.insert().values(**self._owner, **self._digests, **row)
                 self._crawl_id = connection.execute(insert.returning(crawls.c.id)).scalar_one()
+            connection.execute(known.values(outcome=None))
             count = sa.func.count
             counts = sa.select(count(), count(crawl_urls.c.url), count(crawl_urls.c.outcome))
             rows, self._known, done = connection.execute(counts.where(self._mine)).one()
             self._refused, self.waiting = rows - self._known, rows - done
-            self._add(connection, ((link, 0) for link in start_points))
+            self._removed = removed_ids(connection, self._source.name)
+            self._add(connection, dict.fromkeys(start_points, 0))
         return resumed
+
+    def is_removed(self, url: str) -> bool:
+        return bool(self._removed) and document_id(self._source.name, url) in self._removed
 
     def take(self, limit: int) -> list[Target]:
         """Waiting addresses of the least depth. They wait until their visits are committed.
@@ -87,55 +104,67 @@ class Frontier:
 
     def commit(self, visits: Sequence[Visit]) -> None:
         """Store the documents, links, validators and done marks of `visits` in one transaction."""
-        gone = (
-            document_id(self._source.name, visit.target.url)
+        links = {
+            link: visit.target.depth + link.step
             for visit in visits
-            if visit.outcome is Outcome.GONE
-        )
-        links = ((link, visit.target.depth + 1) for visit in visits for link in visit.links)
+            for link in visit.links
+            if link not in self._recent
+        }
         mark = crawl_urls.update().where(crawl_urls.c.id == sa.bindparam("key"))
         with self._database.write() as connection:
-            changes = store_documents(connection, filter(None, (v.document for v in visits)))
+            # `meda remove` may have run since these pages were taken from the queue.
+            self._removed = removed_ids(connection, self._source.name)
+            wanted = [visit for visit in visits if not self.is_removed(visit.target.url)]
+            written = write_documents(connection, self._source.name, wanted)
+            write_pages(connection, self._source.name, wanted)
             totals = {
-                "stored": crawls.c.stored + changes[Change.NEW] + changes[Change.CHANGED],
-                "retired": crawls.c.retired + retire_documents(connection, gone),
+                "stored": crawls.c.stored + written.changed,
+                "retired": crawls.c.retired + len(written.retired),
             }
             connection.execute(crawls.update().where(crawls.c.id == self._crawl_id).values(totals))
-            connection.execute(mark, [self._done_mark(visit) for visit in visits])
+            connection.execute(mark, [self._done_mark(visit, written.retired) for visit in visits])
             self._add(connection, links)
         self.waiting -= len(visits)
+        if len(self._recent) > RECENT_LINKS:
+            self._recent.clear()
+        self._recent.update(itertools.islice(links, RECENT_LINKS))
 
     def finish(self) -> CrawlSummary:
         """Close the crawl, so that the next one visits everything again."""
         counts = (
             sa.select(crawl_urls.c.outcome, sa.func.count())
-            .where(self._mine, crawl_urls.c.role != Role.SITEMAP)
+            .where(self._mine)
+            .where(
+                (crawl_urls.c.role != Role.SITEMAP) | (crawl_urls.c.outcome == Outcome.LIST_FAILED)
+            )
             .group_by(crawl_urls.c.outcome)
         )
         with self._database.write() as connection:
             outcomes = {Outcome(name): count for name, count in connection.execute(counts)}
-            with_text = outcomes.get(Outcome.KEPT, 0)
+            succeeded = Outcome.KEPT in outcomes and Outcome.LIST_FAILED not in outcomes
             close = crawls.update().where(crawls.c.id == self._crawl_id)
-            close = close.values(finished_at=utc_now(), succeeded=with_text > 0)
+            close = close.values(finished_at=utc_now(), succeeded=succeeded)
             stored, retired = connection.execute(
                 close.returning(crawls.c.stored, crawls.c.retired)
             ).one()
-        outcomes[Outcome.GONE] = outcomes.get(Outcome.GONE, 0) - retired
-        return CrawlSummary(
-            source=self._source.name,
-            kept=stored,
-            unchanged=with_text - stored,
-            retired=retired,
-            skipped={k: n for k, n in outcomes.items() if n > 0 and k not in _NOT_SKIPPED},
-        )
+        return CrawlSummary.of(self._source.name, outcomes, stored, retired)
+
+    def _latest(self, connection: sa.Connection) -> CrawlRow | None:
+        return latest_crawl(connection, *(crawls.c[k] == v for k, v in self._owner.items()))
+
+    def _is_unfinished(self, last: CrawlRow | None) -> bool:
+        digests = last and {"rules": last.rules, "start": last.start}
+        return last is not None and last.finished_at is None and digests == self._digests
 
     def _key(self, url: str, role: Role) -> int:
         # A sitemap that redirects to the front page must not take that page's place in the queue.
         text = f"{self._source.name}\0{self._mirror}\0{role is Role.SITEMAP}\0{url}"
         return xxhash.xxh3_64_intdigest(text.encode()) >> 1
 
-    def _done_mark(self, visit: Visit) -> dict[str, object]:
-        row = {"key": self._key(visit.target.url, visit.target.role), "outcome": visit.outcome}
+    def _done_mark(self, visit: Visit, retired: set[str]) -> dict[str, object]:
+        is_retired = visit.outcome is Outcome.GONE and visit.target.url in retired
+        outcome = Outcome.RETIRED if is_retired else visit.outcome
+        row = {"key": self._key(visit.target.url, visit.target.role), "outcome": outcome}
         if (validators := visit.validators) is None:
             return {**row, **_NO_VALIDATORS}
         return {
@@ -145,17 +174,15 @@ class Frontier:
             "cached_outcome": validators.outcome,
         }
 
-    def _add(self, connection: sa.Connection, links: Iterable[tuple[Link, int]]) -> None:
-        found = {
-            self._key(link.url, link.role): (link, depth) for link, depth in dict(links).items()
-        }
+    def _add(self, connection: sa.Connection, depths: dict[Link, int]) -> None:
+        found = {self._key(link.url, link.role): (link, depth) for link, depth in depths.items()}
         for keys in batches(list(found), IDS_PER_QUERY):
             seen = sa.select(crawl_urls.c.id).where(crawl_urls.c.id.in_(keys))
             for key in connection.scalars(seen):
                 del found[key]
         rows = []
         for key, (link, depth) in found.items():
-            refusal = link.refusal or self._limit_reached(depth)
+            refusal = link.refusal or self._refusal(link.url, depth)
             if refusal is None:
                 self._known += 1
                 self.waiting += 1
@@ -168,7 +195,9 @@ class Frontier:
         if rows:
             connection.execute(crawl_urls.insert(), rows)
 
-    def _limit_reached(self, depth: int) -> Outcome | None:
+    def _refusal(self, url: str, depth: int) -> Outcome | None:
+        if self.is_removed(url):
+            return Outcome.REMOVED
         if depth > self._source.max_depth:
             return Outcome.TOO_DEEP
         return Outcome.TOO_MANY if self._known >= self._source.max_urls else None

@@ -1,21 +1,23 @@
 """Which crawls a database has seen, and under which settings."""
 
 import dataclasses
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from crawler.sources import Source
-from crawler.urls.addresses import read_addresses
+from crawler.urls.addresses import read_list
 from db.crawl_tables import crawls
 from db.database import Database
 from meda_core.files import value_checksum
 
-EXTRACTION_VERSION = 1
+EXTRACTION_VERSION = 2
 """Raise it when the code gets other text or links from the same page, so that none is a 304."""
 
-_START_FIELDS = ("start_urls", "sitemaps", "base_url", "urls")
+CrawlRow = sa.Row[*tuple[Any, ...]]
+
+_START_FIELDS = ("start_urls", "sitemaps", "categories", "excluded_categories", "category_depth")
+_PLACES = ("base_url", "urls", "excluded_titles", "petscan_url")
 
 
 def is_up_to_date(database: Database, source: Source) -> bool:
@@ -29,9 +31,7 @@ def is_up_to_date(database: Database, source: Source) -> bool:
     )
 
 
-def latest_crawl(
-    connection: sa.Connection, *conditions: sa.ColumnElement[bool]
-) -> sa.Row[*tuple[Any, ...]] | None:
+def latest_crawl(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> CrawlRow | None:
     query = sa.select(crawls).where(*conditions).order_by(crawls.c.id.desc()).limit(1)
     return connection.execute(query).first()
 
@@ -39,12 +39,11 @@ def latest_crawl(
 def rules_digest(source: Source) -> str:
     """Stands for everything that decides what is taken from a page."""
     fields = dataclasses.asdict(source).items()
-    return value_checksum([EXTRACTION_VERSION, {k: v for k, v in fields if k not in _START_FIELDS}])
+    rules = {name: value for name, value in fields if name not in (*_START_FIELDS, *_PLACES)}
+    return value_checksum([EXTRACTION_VERSION, rules, read_list(source.excluded_titles)])
 
 
 def start_digest(source: Source) -> str:
     """Stands for where a crawl begins. A file of addresses counts by its content."""
-    listed = None if source.urls is None else read_addresses(Path(source.urls))
-    return value_checksum(
-        [source.start_urls, source.sitemaps, (source.base_url or "").rstrip("/"), listed]
-    )
+    starts = [getattr(source, name) for name in _START_FIELDS]
+    return value_checksum([starts, (source.base_url or "").rstrip("/"), read_list(source.urls)])

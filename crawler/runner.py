@@ -1,6 +1,5 @@
-"""Running crawls. Twisted's reactor starts only once, so a process can call `crawl` only once."""
+"""Running crawls. Twisted's reactor starts only once, so a process can run jobs only once."""
 
-import dataclasses
 import logging
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,15 +9,18 @@ from pathlib import Path
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
-from crawler.config import load_crawl_settings
+from corpus.removal import is_source_removed
+from crawler.config import CrawlSettings, choose_sources
 from crawler.frontier import Frontier
-from crawler.spider import Job, SourceSpider
+from crawler.network.wikipedia import list_titles, require_contact
+from crawler.spider import Job, Shared, SourceSpider
 from crawler.summary import CrawlSummary
 from crawler.urls.scope import Scope
+from crawler.urls.starts import articles, start_points
+from crawler.visits import Link
 from db.database import Database
-from meda_core.errors import UserError
+from meda_core.errors import UserError, require
 from meda_core.progress import progress
-from meda_core.settings import refuse_unknown
 
 logger = logging.getLogger(__name__)
 
@@ -33,47 +35,57 @@ def crawl(
     scrapy_settings: Settings | None = None,
 ) -> list[CrawlSummary]:
     """Crawl the named sources side by side. One that fails does not stop the others."""
-    settings, known = load_crawl_settings(settings_path)
-    names = list(dict.fromkeys(names))
-    refuse_unknown(names, known, "Sources")
-    sources = [known[name] for name in names]
-    if base_url is not None:
-        sources = [dataclasses.replace(source, base_url=base_url) for source in sources]
-    if urls is not None:
-        sources = [dataclasses.replace(source, urls=str(urls)) for source in sources]
+    settings, sources = choose_sources(names, settings_path, base_url, urls)
     scopes = [Scope(source) for source in sources]
-    start_points = [scope.start_points() for scope in scopes]
-
+    starts = [checked_start_points(scope, settings) for scope in scopes]
+    jobs = []
     with ExitStack() as stack:
         database = stack.enter_context(Database(database_url))
-        for name in names:
-            stack.enter_context(database.lock(f"crawl of {name}"))
-        # Entered after the locks, so that the last write ends before they are released.
-        thread = stack.enter_context(ThreadPoolExecutor(1))
-        meter = stack.enter_context(progress("Addresses visited"))
-        jobs = [
-            Job(
-                source=source,
-                settings=settings,
-                scope=scope,
-                start_points=links,
-                frontier=Frontier(database, source, scope.mirror),
-                database_thread=thread,
-                meter=meter,
+        for source in sources:
+            stack.enter_context(database.lock(f"crawl of {source.name}"))
+            with database.read() as connection:
+                require(
+                    not is_source_removed(connection, source.name),
+                    f"{source.name} was removed from {database.name}, and is not crawled again. "
+                    "See `meda remove --help`, or use another database.",
+                )
+        for scope, links in zip(scopes, starts, strict=True):
+            frontier = Frontier(database, scope.source, scope.mirror)
+            jobs.append(
+                job := Job(settings=settings, scope=scope, start_points=links, queue=frontier)
             )
-            for source, scope, links in zip(sources, scopes, start_points, strict=True)
-        ]
-        _run(jobs, scrapy_settings)
+            if not frontier.can_resume():
+                add_listed_articles(job)
+        run_jobs(jobs, scrapy_settings)
     return _summaries(jobs)
 
 
-def _run(jobs: list[Job], settings: Settings | None) -> None:
+def checked_start_points(scope: Scope, settings: CrawlSettings) -> list[Link]:
+    """Mistakes show here, before the first request of any source."""
+    if scope.source.protocol == "wikipedia" and not scope.mirror:
+        require_contact(settings)
+    return start_points(scope)
+
+
+def add_listed_articles(job: Job) -> None:
+    """Wikipedia's start points, unless a file has named them. A failure is the job's result."""
+    if not job.start_points:
+        try:
+            job.start_points = articles(job.scope, list_titles(job.scope, job.settings))
+        except UserError as error:
+            job.result = error
+
+
+def run_jobs(jobs: list[Job], settings: Settings | None = None) -> None:
+    if not (jobs := [job for job in jobs if job.result is None]):
+        return
     if settings is None:
         settings = Settings()
         settings.setmodule("crawler.settings", priority="project")
-    process = AsyncCrawlerProcess(settings)
-    tasks = [process.crawl(SourceSpider, job) for job in jobs]
-    process.start()
+    with ThreadPoolExecutor(1) as thread, progress("Addresses visited") as meter:
+        process, shared = AsyncCrawlerProcess(settings), Shared(thread, meter, {})
+        tasks = [process.crawl(SourceSpider, job, shared) for job in jobs]
+        process.start()
     for task in tasks:
         if task.done() and not task.cancelled():
             task.result()
@@ -89,7 +101,7 @@ def _summaries(jobs: list[Job]) -> list[CrawlSummary]:
                 problems.append(str(job.result))
             case None:
                 problems.append(
-                    f"The crawl of {job.source.name} was stopped. Crawl again to go on."
+                    f"The crawl of {job.scope.source.name} was stopped. Crawl again to go on."
                 )
             case bug:
                 raise bug

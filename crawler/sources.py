@@ -1,26 +1,46 @@
-"""The web sources, as data. `[sources.NAME]` in `meda.toml` overrides any field but the name."""
+"""What describes a web source. `[sources.NAME]` in `meda.toml` sets any field but the name."""
 
+import re
 from dataclasses import dataclass
+from typing import Literal
 
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser
 
+from corpus.html.parsing import select
 from crawler.urls.addresses import split_address
-from meda_core.errors import UserError, require
+from meda_core.errors import require
+
+PETSCAN_URL = "https://petscan.wmcloud.org/"
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Source:
     name: str
-    hosts: tuple[str, ...]
-    """The only hosts that are asked for anything. Each stands for its `www.` twin too."""
-    start_urls: tuple[str, ...]
+    protocol: Literal["html", "domino", "wikipedia"] = "html"
+    """Domino is the JSON of e-Dok and VIP. Wikipedia's pages are listed by category."""
+    language: str = ""
+    """The language that the site is asked for, and the Wikipedia that is crawled."""
+    licence: str = ""
+    """Empty when none is stated, which counts as restricted."""
+    permission: str = ""
+    """Who allowed text mining, and when. With it, the site's reservations are passed over."""
+
+    hosts: tuple[str, ...] = ()
+    """The only hosts that are asked for anything. Unset, those of the start points."""
+    start_urls: tuple[str, ...] = ()
     sitemaps: tuple[str, ...] = ()
     """Sitemaps besides /sitemap.xml and those that robots.txt names."""
     base_url: str | None = None
     """A mirror that is crawled instead of the hosts."""
     urls: str | None = None
     """A file of addresses to start from, instead of the start URLs and the sitemaps."""
+    follow_links: bool = True
 
+    paths: tuple[str, ...] = ()
+    """If set, only pages whose path begins with one of these. `*` and a final `$` may be used."""
+    excluded_paths: tuple[str, ...] = ()
+    index_paths: tuple[str, ...] = ()
+    """Pages that are read for their links alone."""
     excluded_words: tuple[str, ...] = ()
     """An address that holds one of these anywhere is never fetched."""
     excluded_sections: tuple[str, ...] = ()
@@ -32,12 +52,36 @@ class Source:
 
     content_selectors: tuple[str, ...] = ()
     """CSS selectors for the main text. It is found without them where none matches."""
+    keep_selectors: tuple[str, ...] = ()
+    """CSS selectors for what is always text, beside whatever else is found."""
     remove_selectors: tuple[str, ...] = ()
     """CSS selectors for what is never text, such as adverts."""
+    image_selectors: tuple[str, ...] = ()
+    """CSS selectors for images whose `alt` is text."""
+    title_selectors: tuple[str, ...] = ()
     answer_selectors: tuple[str, ...] = ()
     """CSS selectors for the professional's answer, where the usual names and labels miss it."""
-    licence: str = ""
-    """Empty when none is stated, which counts as restricted."""
+    remove_lines: tuple[str, ...] = ()
+    """Links and paragraphs that say just this are left out."""
+    remove_headings: tuple[str, ...] = ()
+    """Headings that are left out with all that stands under them."""
+    render: Literal["auto", "always", "never"] = "auto"
+    """Which pages have their scripts run in Chromium. Auto takes those that are empty without."""
+    store_pages: bool = True
+
+    excluded_departments: tuple[str, ...] = ()
+    department_selectors: tuple[str, ...] = ()
+    department_labels: tuple[str, ...] = ()
+    """What stands before the department that a document belongs to."""
+    audience_labels: tuple[str, ...] = ()
+    """What stands before the departments that it applies to."""
+
+    categories: tuple[str, ...] = ()
+    excluded_categories: tuple[str, ...] = ()
+    category_depth: int = 5
+    excluded_titles: str | None = None
+    """A file of articles to leave out."""
+    petscan_url: str = PETSCAN_URL
 
     max_depth: int = 100
     """The most links and redirects between a start point and a page."""
@@ -45,15 +89,38 @@ class Source:
     """The most addresses that are queued, which ends an endless space of addresses."""
     max_page_bytes: int = 10 * 2**20
     """The size of the largest page that is read, after decompression."""
+    max_file_bytes: int = 100 * 2**20
+    """The same for an address that ends as a PDF or Word file's does."""
 
     def __post_init__(self) -> None:
-        require(self.hosts, "hosts is empty. Name at least one, such as 'example.org'.")
+        self._check_addresses()
+        words = (*self.excluded_words, *self.excluded_sections, *self.forum_words)
+        for word in (*words, *self.question_words):
+            require(any(map(str.isalnum, word)), f"The URL rule '{word}' holds no word. Remove it.")
+        for path in (*self.paths, *self.excluded_paths, *self.index_paths):
+            require(path.startswith(("/", "*")), f"The path '{path}' must begin with / or *.")
+        empty = LexborHTMLParser("")
+        for field in self.__dataclass_fields__:
+            for selector in getattr(self, field) if field.endswith("_selectors") else ():
+                select(empty, selector)
+        require(
+            re.fullmatch(
+                "[A-Za-z-]+" if self.protocol == "wikipedia" else "[A-Za-z-]*", self.language
+            ),
+            "language must be a code such as 'da'.",
+        )
+        for field in ("max_depth", "category_depth"):
+            require(getattr(self, field) >= 0, f"{field} must be 0 or more.")
+        for field in ("max_urls", "max_page_bytes", "max_file_bytes"):
+            require(getattr(self, field) > 0, f"{field} must be 1 or more.")
+
+    def _check_addresses(self) -> None:
         for host in self.hosts:
             require(
                 "/" not in host and split_address(f"https://{host}"),
                 f"hosts holds '{host}'. Give the name alone, such as 'example.org'.",
             )
-        for url in (*self.start_urls, *self.sitemaps):
+        for url in (*self.start_urls, *self.sitemaps, self.petscan_url):
             require(split_address(url), f"'{url}' is not an address. Begin it with https://.")
         if self.base_url is not None:
             require(
@@ -61,40 +128,3 @@ class Source:
                 "The base URL must look like http://HOST:PORT or https://HOST/FOLDER, "
                 "without a password or a query.",
             )
-        words = (*self.excluded_words, *self.excluded_sections, *self.forum_words)
-        for word in (*words, *self.question_words):
-            require(any(map(str.isalnum, word)), f"The URL rule '{word}' holds no word. Remove it.")
-        for selector in (*self.content_selectors, *self.remove_selectors, *self.answer_selectors):
-            try:
-                LexborHTMLParser("").css(selector)
-            except SelectolaxError:
-                raise UserError(f"'{selector}' is not a CSS selector. Correct it.") from None
-        require(self.max_depth >= 0, "max_depth must be 0 or more.")
-        require(self.max_urls > 0, "max_urls must be 1 or more.")
-        require(self.max_page_bytes > 0, "max_page_bytes must be 1 or more.")
-
-
-NETDOKTOR = Source(
-    name="netdoktor",
-    hosts=("netdoktor.dk",),
-    start_urls=("https://netdoktor.dk/",),
-    # Appendix A.1 of the MeDa-BERT paper, with the calculators and the word "forum" added.
-    excluded_words=(
-        "testdigselv",
-        "behandlerguiden",
-        "nyhedsbrev",
-        "nyheder",
-        "privacypolicy",
-        "kontaktnetdoktor",
-        "cookieinformation",
-        "disclaimer",
-        "sponsorindhold",
-        "interactivetests",
-    ),
-    excluded_sections=("kultur", "interactive"),
-    forum_words=("debat", "discussions", "forum"),
-    question_words=("brevkasse",),
-    remove_selectors=(".common-advert-bold",),
-)
-
-SOURCES = {source.name: source for source in (NETDOKTOR,)}

@@ -1,24 +1,29 @@
 """The spider: takes addresses from the queue, visits them and commits what they gave."""
 
 import asyncio
+import dataclasses
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from scrapy import Spider
+from scrapy.http import Response
 
 from crawler.config import CrawlSettings
-from crawler.frontier import Frontier
+from crawler.network.browser import Browser
 from crawler.network.fetching import Fetcher, Unfetched
-from crawler.reading.pages import read_reply
-from crawler.reading.sitemaps import MAX_SITEMAP_BYTES
-from crawler.sources import Source
+from crawler.network.pacing import Pace
+from crawler.reading.pages import read_page
+from crawler.reading.replies import Reader, holds_file, text_of
+from crawler.reservations import Reservation
 from crawler.summary import CrawlSummary
 from crawler.urls.addresses import origin_of
+from crawler.urls.domino import next_list_page
 from crawler.urls.scope import Scope
-from crawler.visits import Link, Role, Target, Visit
+from crawler.urls.starts import missing_start, sitemaps
+from crawler.visits import NOT_SKIPPED, Format, Link, Outcome, Role, Target, Visit
 from meda_core.errors import UserError, require
 from meda_core.progress import Meter
 
@@ -34,19 +39,39 @@ COMMIT_SECONDS = 0.5
 """The most work that a crash undoes."""
 
 
+class Queue(Protocol):
+    """`Frontier` for a crawl, and `Sample` for a check."""
+
+    waiting: int
+
+    def begin(self, start_points: Iterable[Link]) -> bool: ...
+    def take(self, limit: int) -> list[Target]: ...
+    def is_removed(self, url: str) -> bool: ...
+    def commit(self, visits: Sequence[Visit]) -> None: ...
+    def finish(self) -> CrawlSummary: ...
+
+
 @dataclass(kw_only=True, slots=True)
 class Job:
     """What a spider works with, and where it leaves its result."""
 
-    source: Source
     settings: CrawlSettings
     scope: Scope
     start_points: list[Link]
-    frontier: Frontier
-    database_thread: Executor
-    meter: Meter
+    queue: Queue
+    limit_seconds: float | None = None
     result: CrawlSummary | Exception | None = None
     """None when the crawl was interrupted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """What the spiders of a process have in common."""
+
+    thread: Executor
+    """For the database and the file readers, which would hold up the reactor."""
+    meter: Meter
+    paces: dict[str, Pace]
 
 
 class SourceSpider(Spider):
@@ -55,50 +80,64 @@ class SourceSpider(Spider):
     The database is the scheduler, so requests go straight to Scrapy's downloader.
     """
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job.source.name)
-        self._job = job
+    def __init__(self, job: Job, shared: Shared) -> None:
+        super().__init__(job.scope.source.name)
+        self._job, self._shared, self._scope = job, shared, job.scope
+        self._reader = Reader(job.scope)
 
     async def start(self) -> AsyncIterator[Any]:
-        self._fetcher = Fetcher(self.crawler, self._job.scope, self._job.settings)
+        job = self._job
+        self._fetcher = Fetcher(self.crawler, job.scope, job.settings, self._shared.paces)
+        self._browser = Browser(self._fetcher, job.settings, job.scope.source.max_page_bytes)
         try:
-            self._job.result = await self._crawl()
+            job.result = await self._crawl()
         except Exception as error:
-            self._job.result = error  # Scrapy would log it and report success.
+            job.result = error  # Scrapy would log it and report success.
+        finally:
+            await self._browser.close()
         return
         yield
 
     async def _crawl(self) -> CrawlSummary:
-        job = self._job
-        start_points = [*job.start_points, *await self._find_sitemaps()]
-        resumed = await self._off_reactor(job.frontier.begin, start_points)
-        verb = "Going on with the unfinished crawl of" if resumed else "Crawling"
-        site = origin_of(start_points[0].url)
-        logger.info("%s %s at %s", verb, self.name, site)
-        while window := await self._off_reactor(job.frontier.take, WINDOW):
-            await self._visit_all(window)
-        summary = await self._off_reactor(job.frontier.finish)
-        if problem := summary.problem(site):
-            raise UserError(problem)
+        queue = self._job.queue
+        try:
+            async with asyncio.timeout(self._job.limit_seconds):
+                start_points = [*self._job.start_points, *await self._find_sitemaps()]
+                resumed = await self._off_reactor(queue.begin, start_points)
+                verb = "Going on with the unfinished crawl of" if resumed else "Crawling"
+                logger.info("%s %s at %s", verb, self.name, self._scope.home)
+                while window := await self._off_reactor(queue.take, WINDOW):
+                    await self._visit_all(window)
+        except TimeoutError:
+            logger.info("Stopped after %g seconds.", self._job.limit_seconds)
+        summary = await self._off_reactor(queue.finish)
+        if problem := summary.problem(self._scope.home):
+            remedies = (self._browser.trouble, missing_start(self._scope))
+            raise UserError(" ".join(filter(None, (problem, *remedies))))
+        if self._browser.trouble:
+            logger.warning("%s: %s", self.name, self._browser.trouble)
         return summary
 
     async def _find_sitemaps(self) -> list[Link]:
         """Read each site's robots.txt, and stop before the queue is touched if all are closed."""
-        origins = dict.fromkeys(origin_of(link.url) for link in self._job.start_points)
-        sitemaps, closed = [], []
+        urls = [link.url for link in self._job.start_points] or [self._scope.home]
+        origins = dict.fromkeys(map(origin_of, urls))
+        found, closed = [], []
         for origin in origins:
             try:
-                rules = await self._fetcher.robots(origin)
+                rules = await self._fetcher.rules(origin)
             except Unfetched as error:
                 closed.append(str(error))
             else:
-                sitemaps += self._job.scope.sitemaps(origin, list(rules.sitemaps))
+                found += sitemaps(self._scope, origin, rules.robots.sitemaps)
         require(
             len(closed) < len(origins),
             f"{self.name}: {'; '.join(closed)}, so the site counts as closed. "
             "Check the address and the network, or try again later.",
         )
-        return sitemaps
+        for cause in closed:
+            logger.warning("%s, so that site is left out.", cause)
+        return found
 
     async def _visit_all(self, window: list[Target]) -> None:
         visits: list[Visit] = []
@@ -117,8 +156,8 @@ class SourceSpider(Spider):
                 )
                 if batch := visits.copy():
                     visits.clear()
-                    await self._off_reactor(self._job.frontier.commit, batch)
-                    self._job.meter.advance(len(batch), f"{self._job.frontier.waiting:,} waiting")
+                    await self._off_reactor(self._job.queue.commit, batch)
+                    self._shared.meter.advance(len(batch), f"{self._job.queue.waiting:,} waiting")
                 for worker in ended:
                     worker.result()
         finally:
@@ -127,14 +166,67 @@ class SourceSpider(Spider):
             await asyncio.gather(*workers, return_exceptions=True)
 
     async def _visit(self, target: Target) -> Visit:
-        source = self._job.source
-        max_bytes = MAX_SITEMAP_BYTES if target.role is Role.SITEMAP else source.max_page_bytes
+        if self._job.queue.is_removed(target.url):
+            return Visit(target, Outcome.REMOVED)
         try:
-            response = await self._fetcher.fetch(target, max_bytes)
+            visit = await self._read(target, *await self._fetcher.fetch(target))
         except Unfetched as error:
-            return Visit(target, error.outcome, validators=target.validators)
-        return read_reply(source, self._job.scope, target, response)
+            known = None if error.outcome is Outcome.RESERVED else target.validators
+            visit = Visit(target, error.outcome, validators=known, cause=str(error))
+        return self._noting_lost_list(visit)
+
+    async def _read(self, target: Target, response: Response, reservation: Reservation) -> Visit:
+        arguments = (target, self._reader.read, target, response, reservation)
+        if holds_file(response):
+            return await self._off_reactor(guarded, *arguments)
+        visit = guarded(*arguments)
+        if visit.outcome is not Outcome.SHELL or not await self._browser.start():
+            return visit
+
+        def read(html: str, format: Format) -> Visit:
+            return guarded(target, read_page, self._scope, target, html, format, reservation)
+
+        def has_text(html: str) -> bool:
+            return read(html, Format.RENDERED).outcome is Outcome.KEPT and not is_shell(html)
+
+        def is_shell(html: str) -> bool:
+            return (
+                self._scope.source.render == "auto"
+                and read(html, Format.PAGE).outcome is Outcome.SHELL
+            )
+
+        html = await self._browser.render(response.url, text_of(response), has_text)
+        # It gets no validators: a shell stays the same when the text that fills it changes.
+        rendered = read(html, Format.RENDERED)
+        return dataclasses.replace(rendered, links=(*rendered.links, *visit.links))
+
+    def _noting_lost_list(self, visit: Visit) -> Visit:
+        """What a list alone leads to would be missing without a trace."""
+        target = visit.target
+        is_named = target.role is Role.SITEMAP and any(
+            self._scope.link(url, role=Role.SITEMAP) == Link(target.url, Role.SITEMAP)
+            for url in self._scope.source.sitemaps
+        )
+        is_list = is_named or next_list_page(target.url)
+        if is_list and visit.outcome is Outcome.FAILED:
+            return dataclasses.replace(visit, outcome=Outcome.LIST_FAILED)
+        is_lost = target.role is Role.SITEMAP and visit.outcome in (
+            Outcome.FAILED,
+            Outcome.TOO_LARGE,
+        )
+        if is_lost or (is_list and visit.outcome not in NOT_SKIPPED):
+            logger.warning("The list %s gave no addresses: %s.", target.url, visit.outcome.label)
+        return visit
 
     async def _off_reactor(self, function: Callable[..., T], *arguments: object) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._job.database_thread, function, *arguments)
+        return await loop.run_in_executor(self._shared.thread, function, *arguments)
+
+
+def guarded(target: Target, read: Callable[..., Visit], *arguments: object) -> Visit:
+    """A page that breaks a reader would be first in the queue of every later run, and end it."""
+    try:
+        return read(*arguments)
+    except Exception as error:
+        logger.warning("%s cannot be read: %r", target.url, error)
+        return Visit(target, Outcome.UNREADABLE)

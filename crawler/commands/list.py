@@ -4,7 +4,8 @@ import argparse
 
 from scrapy.commands import ScrapyCommand
 
-from crawler.sources import SOURCES
+from crawler.config import load_crawl_settings
+from meda_core.errors import UserError
 
 
 class Command(ScrapyCommand):
@@ -15,4 +16,7 @@ class Command(ScrapyCommand):
         return "List the sources"
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        print(*SOURCES, sep="\n")
+        try:
+            print(*load_crawl_settings(None)[1], sep="\n")
+        except UserError as error:
+            raise SystemExit(f"Error: {error}") from None

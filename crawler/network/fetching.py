@@ -1,9 +1,9 @@
-"""The one way out to the network: hosts, robots.txt, pauses, retries and redirects."""
+"""The one way out to a site: hosts, robots.txt, pauses, retries and redirects."""
 
 import asyncio
 import logging
 from collections import defaultdict
-from urllib.parse import quote, urljoin
+from dataclasses import dataclass
 
 from protego import Protego
 from scrapy import Request
@@ -11,25 +11,25 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
-from crawler.config import CrawlSettings
-from crawler.network.pacing import Pace, least_delay_seconds, retry_after_seconds
+from crawler.config import ROBOT_NAME, CrawlSettings
+from crawler.network.pacing import MAX_WAIT_SECONDS, Pace, least_delay_seconds, retry_after_seconds
+from crawler.reading.headers import REDIRECTS, all_headers, header, redirect_target
+from crawler.reading.sitemaps import MAX_SITEMAP_BYTES
+from crawler.reservations import Reservation, RobotsSignals, TdmFile
 from crawler.urls.addresses import Address, is_loopback, origin_of
+from crawler.urls.rules import is_file
 from crawler.urls.scope import Scope
-from crawler.visits import Outcome, Target
-from meda_core import __version__
+from crawler.visits import Outcome, Role, Target
 from meda_core.errors import UserError, first_line, require
 
 logger = logging.getLogger(__name__)
 
-ROBOT_NAME = "meda"
-REDIRECTS = (301, 302, 303, 307, 308)
 MAX_REDIRECTS = 5
 ATTEMPTS = 3
-MAX_WAIT_SECONDS = 600
-"""A longer `Retry-After` ends the run. The queue keeps until the next one."""
 FAILURES_BEFORE_CHECK = 10
 """After so many failed pages in a row, robots.txt is asked whether the site is there at all."""
-MAX_ROBOTS_BYTES = 10 * 2**20
+MAX_RULES_BYTES = 10 * 2**20
+TDM_PATH = "/.well-known/tdmrep.json"
 
 
 class Unfetched(Exception):
@@ -40,43 +40,39 @@ class Unfetched(Exception):
         self.outcome = outcome
 
 
-def header(response: Response, name: str) -> str:
-    return (response.headers.get(name) or b"").decode("latin-1")
-
-
-def redirect_target(response: Response) -> str:
-    """Where a redirect points. Its header is raw bytes, in whatever encoding the server likes."""
-    location = quote(response.headers.get("Location") or b"", safe="%/?#:@!$&'()*+,;=[]")
-    try:
-        return urljoin(response.url, location)
-    except ValueError:
-        return ""
+@dataclass(slots=True)
+class SiteRules:
+    robots: Protego
+    signals: RobotsSignals
+    tdm: TdmFile | None = None
+    """It is read before the first page."""
 
 
 class Fetcher:
-    def __init__(self, crawler: Crawler, scope: Scope, settings: CrawlSettings) -> None:
-        self._crawler, self._scope, self._settings = crawler, scope, settings
-        about = "; ".join(filter(None, ["text corpus for language models", settings.contact]))
-        self._user_agent = f"{ROBOT_NAME}/{__version__} ({about})"
-        self._paces: dict[str, Pace] = {}
-        self._robots: dict[str, Protego | str] = {}
-        self._robots_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+    def __init__(
+        self, crawler: Crawler, scope: Scope, settings: CrawlSettings, paces: dict[str, Pace]
+    ) -> None:
+        """`paces` is shared by the sources of a run, which may have a site in common."""
+        self._crawler, self._scope, self._settings, self._paces = crawler, scope, settings, paces
+        self._source = scope.source
+        self._headers = {"User-Agent": settings.user_agent.encode()}
+        if language := self._source.language:
+            self._headers["Accept-Language"] = language.encode()
+        self._rules: dict[str, SiteRules | str] = {}
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._moved: dict[str, str] = {}
         self._failures_in_a_row = 0
 
-    async def fetch(self, target: Target, max_bytes: int) -> Response:
+    async def fetch(self, target: Target) -> tuple[Response, Reservation]:
         """The reply for `target`, which may be a redirect to another page. Raises `Unfetched`."""
-        headers = {}
-        if known := target.validators:
-            pairs = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
-            headers = {name: value.encode("latin-1") for name, value in pairs.items() if value}
         origin = origin_of(target.url)
         url = self._moved.get(origin, origin) + target.url.removeprefix(origin)
         for _ in range(MAX_REDIRECTS):
-            address = self._permitted(url)
-            if not (await self.robots(address.origin)).can_fetch(str(address), ROBOT_NAME):
-                raise Unfetched(Outcome.DISALLOWED)
-            response = await self._download_page(address, headers, max_bytes)
+            address = await self._allowed(self._locate(url, target.role))
+            reservation = await self._reservation(address, target.role)
+            # Only the page itself can lift a reservation, so a 304 would not do.
+            headers = {} if reservation else _conditions(target)
+            response = await self._download_page(address, headers, self._max_bytes(target))
             link = None
             if response.status in REDIRECTS:
                 url = redirect_target(response)
@@ -84,46 +80,99 @@ class Fetcher:
             if link is None or link.url != target.url:
                 # Where the site sends all requests to `www.` or https, go straight there.
                 self._moved[origin] = address.origin
-                return response
+                reservation.read_headers(all_headers(response))
+                return response, reservation
         raise Unfetched(Outcome.REDIRECT_LOOP)
 
-    async def robots(self, origin: str) -> Protego:
-        """The site's rules. Raises `Unfetched` when they cannot be known."""
-        async with self._robots_locks[origin]:
-            if origin not in self._robots:
-                try:
-                    self._robots[origin] = await self._read_robots(origin)
-                except Unfetched as error:
-                    self._robots[origin] = str(error) or error.outcome.replace("_", " ")
-        rules = self._robots[origin]
-        if isinstance(rules, str):
-            raise Unfetched(Outcome.CLOSED, f"{origin}/robots.txt cannot be fetched ({rules})")
-        return rules
-
-    async def _read_robots(self, origin: str) -> Protego:
-        address = home = self._permitted(f"{origin}/robots.txt", check_rules=False)
-        for _ in range(MAX_REDIRECTS + 1):
-            response = await self._download(address, {}, MAX_ROBOTS_BYTES)
+    async def fetch_for_script(
+        self, url: str, headers: dict[str, bytes], post: bytes | None
+    ) -> Response:
+        """What a page's script asks for, after any redirects. Raises `Unfetched`."""
+        for _ in range(MAX_REDIRECTS):
+            address = await self._allowed(self._locate(url))
+            response = await self._download(address, headers, self._source.max_page_bytes, post)
             if response.status not in REDIRECTS:
-                break
-            address = self._permitted(redirect_target(response))
-        else:
-            raise Unfetched(Outcome.REDIRECT_LOOP)
-        # RFC 9309: a 4xx means that there are no rules.
-        body = response.body if response.status < 300 else b""
-        rules = Protego.parse(body.decode("utf-8-sig", errors="replace"))
-        if delay := rules.crawl_delay(ROBOT_NAME):
-            logger.info("%s asks for %g seconds between requests.", home.host, delay)
-            self._pace(home).raise_floor(delay)
+                return response
+            url, post = redirect_target(response), post if response.status > 303 else None
+        raise Unfetched(Outcome.REDIRECT_LOOP)
+
+    async def rules(self, origin: str) -> SiteRules:
+        """The site's rules. Raises `Unfetched` when they cannot be known."""
+        async with self._locks[origin]:
+            if origin not in self._rules:
+                try:
+                    self._rules[origin] = await self._read_robots(origin)
+                except Unfetched as error:
+                    cause = str(error) or error.outcome.label
+                    self._rules[origin] = f"{origin}/robots.txt cannot be fetched ({cause})"
+        rules = self._rules[origin]
+        if isinstance(rules, str):
+            raise Unfetched(Outcome.CLOSED, rules)
         return rules
 
-    def _permitted(self, url: str, *, check_rules: bool = True) -> Address:
-        link, address = self._scope.link(url), self._scope.locate(url)
+    def _locate(self, url: str, role: Role | None = None) -> Address:
+        """Without a role it is no page, and only the hosts and the exclusions apply."""
+        link, address = self._scope.link(url, role=role or Role.PAGE), self._scope.locate(url)
         if link is None or address is None:
             raise Unfetched(Outcome.OFF_SITE)
-        if check_rules and link.refusal:
+        if link.refusal and (role or link.refusal is Outcome.EXCLUDED):
             raise Unfetched(link.refusal)
         return address
+
+    async def _allowed(self, address: Address) -> Address:
+        if not (await self.rules(address.origin)).robots.can_fetch(str(address), ROBOT_NAME):
+            raise Unfetched(Outcome.DISALLOWED)
+        return address
+
+    async def _reservation(self, address: Address, role: Role) -> Reservation:
+        if self._source.permission or role is Role.SITEMAP:
+            return Reservation(waived=True)
+        rules = await self.rules(address.origin)
+        by_robots = rules.signals.reserve(address.path)
+        if by_robots and not rules.signals.has_exceptions:
+            raise Unfetched(Outcome.RESERVED)
+        async with self._locks[address.origin]:
+            rules.tdm = rules.tdm or await self._read_tdm_file(address.origin)
+        return Reservation(by_file=rules.tdm.reserves(address.path), by_robots=by_robots)
+
+    async def _read_robots(self, origin: str) -> SiteRules:
+        text = (await self._read_rules(f"{origin}/robots.txt")).decode("utf-8-sig", "replace")
+        robots = Protego.parse(text)
+        if (delay := robots.crawl_delay(ROBOT_NAME)) and (home := self._scope.locate(origin)):
+            logger.info("%s asks for %g seconds between requests.", home.host, delay)
+            self._pace(home).raise_floor(delay)
+        return SiteRules(robots, RobotsSignals(text))
+
+    async def _read_tdm_file(self, origin: str) -> TdmFile:
+        try:
+            file = TdmFile(await self._read_rules(origin + TDM_PATH))
+        except Unfetched as error:
+            require(
+                error.outcome is not Outcome.FAILED,
+                f"{origin}{TDM_PATH} cannot be fetched ({error}), so it is not known whether the "
+                "text is reserved. Crawl again later to go on.",
+            )
+            return TdmFile()
+        if file.reserves("/"):
+            logger.warning("%s reserves its text against mining, in %s.", origin, TDM_PATH)
+        return file
+
+    async def _read_rules(self, url: str) -> bytes:
+        address = self._scope.locate(url)
+        if address is None:
+            raise Unfetched(Outcome.OFF_SITE)
+        for _ in range(MAX_REDIRECTS + 1):
+            response = await self._download(address, {}, MAX_RULES_BYTES)
+            if response.status not in REDIRECTS:
+                # RFC 9309: a 4xx means that there are no rules.
+                return response.body if response.status < 300 else b""
+            address = self._locate(redirect_target(response))
+        raise Unfetched(Outcome.REDIRECT_LOOP)
+
+    def _max_bytes(self, target: Target) -> int:
+        if target.role is Role.SITEMAP:
+            return MAX_SITEMAP_BYTES
+        return self._source.max_file_bytes if is_file(target.url) else self._source.max_page_bytes
 
     async def _download_page(
         self, address: Address, headers: dict[str, bytes], max_bytes: int
@@ -141,14 +190,14 @@ class Fetcher:
 
     async def _stop_if_down(self, address: Address) -> None:
         try:
-            self._robots[address.origin] = await self._read_robots(address.origin)
+            self._rules[address.origin] = await self._read_robots(address.origin)
         except Unfetched as error:
             raise UserError(
                 f"{address.host} has stopped answering ({error}). Crawl again later to go on."
             ) from error
 
     async def _download(
-        self, address: Address, headers: dict[str, bytes], max_bytes: int
+        self, address: Address, headers: dict[str, bytes], max_bytes: int, post: bytes | None = None
     ) -> Response:
         pace = self._pace(address)
         meta: dict[str, object] = {
@@ -157,10 +206,10 @@ class Fetcher:
         }
         if is_loopback(address.origin):
             meta["proxy"] = None  # A proxy from the environment has another loopback.
-        sent = {"User-Agent": self._user_agent, **headers}
+        sent, method = headers | self._headers, "GET" if post is None else "POST"
         for attempt in range(ATTEMPTS):
             async with pace.turn():
-                request = Request(str(address), headers=sent, meta=meta)
+                request = Request(str(address), method=method, headers=sent, body=post, meta=meta)
                 try:
                     response = await self._crawler.engine.download_async(request)
                 except Exception as error:
@@ -192,3 +241,10 @@ class Fetcher:
         if address.site not in self._paces:
             self._paces[address.site] = Pace(least_delay_seconds(self._settings, address.origin))
         return self._paces[address.site]
+
+
+def _conditions(target: Target) -> dict[str, bytes]:
+    if (known := target.validators) is None:
+        return {}
+    pairs = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
+    return {name: value.encode("latin-1") for name, value in pairs.items() if value}

@@ -15,6 +15,8 @@ POLITE_DELAY_SECONDS = 1.0
 JITTER = 0.25
 """A pause is up to this share longer, and never shorter."""
 MAX_THROTTLE_SECONDS = 30.0
+MAX_WAIT_SECONDS = 600
+"""A longer `Retry-After` ends the run. The queue keeps until the next one."""
 
 
 class Pace:

@@ -11,16 +11,19 @@ MAX_SITEMAP_BYTES = 50 * 2**20
 
 _GZIP = b"\x1f\x8b"
 _FIRST_ELEMENT = re.compile(rb"<!--.*?-->|<(\w+:)?(\w+)", re.DOTALL)
+_PLAIN_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*https?://[^\s<]+[ \t\r]*(?:\n|$)")
 _LISTS = {b"urlset": Role.PAGE, b"sitemapindex": Role.SITEMAP}
 
 
 def read_sitemap(body: bytes) -> tuple[Role, list[str]] | None:
-    """What an XML sitemap lists, and the addresses. None when `body` is something else."""
+    """What a sitemap lists, and the addresses. None when `body` is something else."""
     if body.startswith(_GZIP):
         try:
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_SITEMAP_BYTES)
         except zlib.error:
             return None
+    if _PLAIN_LIST.match(body):
+        return Role.PAGE, body.decode("utf-8-sig", errors="replace").splitlines()
     root = next((match for match in _FIRST_ELEMENT.finditer(body, 0, 4096) if match[2]), None)
     if root is None or root[2] not in _LISTS:
         return None

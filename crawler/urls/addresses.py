@@ -14,6 +14,9 @@ _HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+")
 _ESCAPE = re.compile("%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile("[A-Za-z0-9._~-]")
 _TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|phpsessid|jsessionid)=", re.IGNORECASE)
+_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
+_PADDING = "\"',; \t\xa0"
+_NEXT_CELL = re.compile(r'\t|"[,;]|\s+#')
 
 
 class Address(NamedTuple):
@@ -42,7 +45,8 @@ def split_address(url: str) -> Address | None:
         parts = urlsplit(url.strip())
         host, port = (parts.hostname or "").rstrip(".").encode("idna").decode(), parts.port
         query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
-        path = quote((parts.path or "/") + f"?{query}" * bool(query), safe="%/?:@!$&'()*+,;=[]")
+        path = _SESSION.sub("", parts.path) or "/"
+        path = quote(path + f"?{query}" * bool(query), safe="%/?:@!$&'()*+,;=[]")
     except ValueError:
         return None
     if parts.scheme not in _DEFAULT_PORTS or not _HOST.fullmatch(host):
@@ -74,8 +78,17 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
-def read_addresses(path: Path) -> list[str]:
-    """The lines of a list of addresses, without blank lines, comments and spreadsheet quotes."""
-    require(path.is_file(), f"There is no file {path}. Give a text file with an address a line.")
-    lines = (line.strip("\"',; \t\xa0") for line in decode(path.read_bytes(), path).splitlines())
-    return [line for line in lines if line and not line.startswith("#")]
+def read_list(path: str | None) -> list[str]:
+    """The lines of a list, without blank lines, comments and what a spreadsheet adds."""
+    if path is None:
+        return []
+    file = Path(path)
+    require(file.is_file(), f"There is no file {path}. Give a text file with one entry a line.")
+    lines = (line.strip(_PADDING) for line in decode(file.read_bytes(), path).splitlines())
+    cells = (_NEXT_CELL.split(line)[0].strip(_PADDING) for line in lines)
+    return [cell for cell in cells if cell and not cell.startswith("#")]
+
+
+def with_scheme(line: str) -> str:
+    """Browsers show, and people copy, addresses without their scheme."""
+    return line if re.match("(?i)/|https?://", line) else f"https://{line}"

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from crawler.catalogue import NETDOKTOR, SOURCES
 from crawler.config import CrawlSettings, load_crawl_settings
 from crawler.network.pacing import least_delay_seconds, retry_after_seconds
-from crawler.sources import NETDOKTOR, SOURCES, Source
+from crawler.sources import Source
 from meda_core.errors import UserError
 
 
@@ -21,8 +22,16 @@ def test_the_file_overrides_single_fields_and_its_paths_start_beside_it(tmp_path
     changes = {"urls": str(tmp_path / "urls.txt"), "excluded_sections": ("sport",)}
     assert load_crawl_settings(path) == (
         CrawlSettings(sources=("netdoktor",), delay_seconds=2),
-        {"netdoktor": dataclasses.replace(NETDOKTOR, **changes)},
+        SOURCES | {"netdoktor": dataclasses.replace(NETDOKTOR, **changes)},
     )
+
+
+def test_the_contact_is_the_files_or_else_the_environments(tmp_path, monkeypatch):
+    monkeypatch.setenv("MEDA_CONTACT", "a@example.org")
+    for text, contact in [("", "a"), ('[crawl]\ncontact = "b@example.org"', "b")]:
+        (tmp_path / "meda.toml").write_text(text)
+        settings, _ = load_crawl_settings(tmp_path / "meda.toml")
+        assert settings.user_agent.endswith(f"; {contact}@example.org)")
 
 
 def test_no_settings_file_is_needed(tmp_path, monkeypatch):
@@ -39,6 +48,10 @@ def test_no_settings_file_is_needed(tmp_path, monkeypatch):
         ('[crawl]\nsources = ["netdokter"]', "Did you mean 'netdoktor'"),
         ('sources = ["netdoktor"]', "list the sources to crawl under"),
         ("[sources.ukendt]", "'ukendt' is not known"),
+        ('[sources.netdokter]\nbase_url = "http://localhost"', "Did you mean 'netdoktor'"),
+        ('[sources.sundhed]\npaths = ["borger/"]', "must begin with /"),
+        ('[sources.sundhed]\nrender = "yes"', "Invalid enum value 'yes'"),
+        ('[sources.wikipedia]\nlanguage = "da.example.org/"', "a code such as"),
         ('[sources.netdoktor]\nname = "a"', "cannot be renamed"),
         ('[sources.netdoktor]\nhosts = "a.test"', "Expected `array`"),
         ('[sources.netdoktor]\nhosts = ["https://a.test"]', "Give the name alone"),

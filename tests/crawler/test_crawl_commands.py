@@ -11,20 +11,8 @@ from pathlib import Path
 
 import pytest
 
-HTML = {"Content-Type": "text/html"}
-
-
-def page(text, *links):
-    menu = "".join(f'<a href="{link}">videre</a>' for link in links)
-    return f"<html><body><nav>{menu}</nav><main><p>{text}</p></main></body></html>"
-
-
-def redirect(location):
-    return 301, {"Location": location}, b""
-
-
-def sitemap(root, *urls):
-    return f"<{root}>{''.join(f'<x><loc>{url}</loc></x>' for url in urls)}</{root}>".encode()
+from crawler.catalogue import SOURCES
+from tests.crawler.sites import HTML, TDM_FILE, page, redirect, sitemap
 
 
 def test_a_site_gives_its_articles_and_answers_and_nothing_else(serve, scrapy, corpus, tmp_path):
@@ -51,7 +39,7 @@ def test_a_site_gives_its_articles_and_answers_and_nothing_else(serve, scrapy, c
         "/flyttet": redirect("https://netdoktor.dk/ny"),
         "/ny": page("Ny adresse."),
         "/ring": redirect("https://www.netdoktor.dk/ring"),
-        "/data": (200, {"Content-Type": "application/pdf"}, b"%PDF-1.7"),
+        "/data": (200, {"Content-Type": "image/png"}, b"PNG"),
         "/stor": page("stor " * 2000),
         "/pakket": (200, {**HTML, "Content-Encoding": "gzip"}, gzip.compress(b"a " * 9000)),
         "/latin": (200, HTML, '<meta charset="iso-8859-1"><p>Sår på øre og tæer.'.encode("latin1")),
@@ -82,8 +70,8 @@ def test_a_site_gives_its_articles_and_answers_and_nothing_else(serve, scrapy, c
     assert result.stdout.splitlines() == [
         "netdoktor: 8 kept, 0 unchanged, 0 retired, 13 skipped",
         "  excluded: 3",
-        "  not HTML: 2",
         "  too large: 2",
+        "  unsupported file type: 2",
         "  answer not told from question: 1",
         "  disallowed by robots.txt: 1",
         "  not found: 1",
@@ -92,7 +80,7 @@ def test_a_site_gives_its_articles_and_answers_and_nothing_else(serve, scrapy, c
         "  refused by the server: 1",
     ]
     assert result.stderr == f"Crawling netdoktor at {site.url}\n"
-    assert site.paths() == sorted([*site.pages, "/mangler", *["/ring"] * 4])
+    assert site.paths() == sorted([*site.pages, TDM_FILE, "/mangler", *["/ring"] * 4])
     assert other.seen == []
     (agent,) = {request.headers["User-Agent"] for request in site.seen}
     assert agent.startswith("meda/") and agent.endswith("drift@example.org)")
@@ -159,7 +147,7 @@ def test_a_stopped_crawl_goes_on_to_the_same_corpus(serve, meda, corpus, tmp_pat
     site.seen.clear()
     assert meda(*crawl).stdout == "netdoktor: 10 kept, 0 unchanged, 0 retired, 0 skipped\n"
     assert corpus() == {f"/{n}": [f"Side {n}."] for n in range(10)}
-    assert set(site.paths()) - {"/5"} == {"/6", "/7", "/8", "/9", "/robots.txt"}
+    assert set(site.paths()) - {"/5"} == {"/6", "/7", "/8", "/9", "/robots.txt", TDM_FILE}
 
 
 def test_a_site_that_goes_down_ends_the_run_and_keeps_the_queue(serve, meda, corpus):
@@ -200,7 +188,7 @@ def test_a_file_of_addresses_replaces_the_start_points(serve, meda, corpus, tmp_
     result = meda("crawl", "netdoktor", *options)
     assert result.stdout == "netdoktor: 2 kept, 0 unchanged, 0 retired, 1 skipped\n  excluded: 1\n"
     assert "left out 1" in result.stderr
-    assert site.paths() == ["/b", "/robots.txt", "/s%C3%A5r"]
+    assert site.paths() == [TDM_FILE, "/b", "/robots.txt", "/s%C3%A5r"]
 
 
 @pytest.mark.parametrize(
@@ -209,7 +197,8 @@ def test_a_file_of_addresses_replaces_the_start_points(serve, meda, corpus, tmp_
         ({"/robots.txt": (500, {}, b""), "/": page("Tekst.")}, "counts as closed", 3),
         ({"/robots.txt": lambda: 1 / 0, "/": page("Tekst.")}, "counts as closed", 3),
         ({"/robots.txt": (200, {}, b"User-agent: *\nDisallow: /")}, "no page could be fetched", 1),
-        ({"/": '<h1>Oversigt</h1><a href="/">Forside</a>'}, "no text was kept", 3),
+        ({"/": '<h1>Oversigt</h1><a href="/">Forside</a>'}, "no text was kept", 4),
+        ({TDM_FILE: (503, {}, b""), "/": page("Tekst.")}, "whether the text is reserved", 4),
         ({"/robots.txt": (429, {"Retry-After": "7200"}, b"")}, "a pause of 120 minutes", 1),
     ],
 )
@@ -242,6 +231,6 @@ def test_the_clone_is_a_scrapy_project_without_consoles():
         command = [sys.executable, "-m", "scrapy", *arguments]
         return subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
 
-    assert scrapy("list") == "netdoktor\n"
+    assert scrapy("list").split() == [*SOURCES]
     for console in ("TELNETCONSOLE_ENABLED", "REMOTE_CONTROL_ENABLED"):
         assert scrapy("settings", "--getbool", console) == "False\n"

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 from scrapy.http import Response
 
+from crawler.catalogue import NETDOKTOR
 from crawler.config import CrawlSettings
 from crawler.network.fetching import Fetcher, Unfetched
-from crawler.sources import NETDOKTOR
 from crawler.urls.scope import Scope
 from crawler.visits import Outcome, Target
 
@@ -24,8 +24,8 @@ def fetch(paths, location_of, asked):
 
     async def fetch_all():
         crawler = SimpleNamespace(engine=SimpleNamespace(download_async=download_async))
-        fetcher = Fetcher(crawler, Scope(NETDOKTOR), CrawlSettings(delay_seconds=0))
-        return [(await fetcher.fetch(Target(BARE + path), 1000)).status for path in paths]
+        fetcher = Fetcher(crawler, Scope(NETDOKTOR), CrawlSettings(delay_seconds=0), {})
+        return [(await fetcher.fetch(Target(BARE + path)))[0].status for path in paths]
 
     return asyncio.run(fetch_all())
 
@@ -37,8 +37,11 @@ def test_a_site_that_moves_everything_to_www_is_asked_there_from_then_on():
     assert asked == [
         f"{BARE}/robots.txt",
         f"{WWW}/robots.txt",
+        f"{BARE}/.well-known/tdmrep.json",
+        f"{WWW}/.well-known/tdmrep.json",
         f"{BARE}/a",
         f"{WWW}/robots.txt",
+        f"{WWW}/.well-known/tdmrep.json",
         f"{WWW}/a",
         f"{WWW}/b",
     ]

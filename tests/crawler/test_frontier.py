@@ -4,9 +4,9 @@ import pickle
 import pytest
 
 from corpus.document import Document, Paragraph
+from crawler.catalogue import NETDOKTOR
 from crawler.frontier import Frontier
 from crawler.history import is_up_to_date
-from crawler.sources import NETDOKTOR
 from crawler.visits import Link, Outcome, Target, Validators, Visit
 from db.tables import documents
 

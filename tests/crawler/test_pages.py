@@ -4,13 +4,12 @@ import dataclasses
 import gzip
 
 import pytest
-from scrapy.http import Response
 
-from crawler.reading.pages import read_reply
+from crawler.catalogue import NETDOKTOR
 from crawler.reading.sitemaps import read_sitemap
-from crawler.sources import NETDOKTOR
-from crawler.urls.scope import Scope
+from crawler.spider import guarded
 from crawler.visits import Link, Outcome, Role, Target
+from tests.crawler.sites import read, texts
 
 HOME = "https://netdoktor.dk"
 STORY = "Min datter har haft udslæt på begge arme siden påske."
@@ -24,12 +23,7 @@ ARTICLE = "Eksem er en betændelse i huden, som giver kløe og rødme."
 
 def visit(main, path="/brevkasser/udslaet", source=NETDOKTOR):
     html = f"<title>Udslæt hos datter</title><main><h1>Udslæt hos datter</h1>{main}</main>"
-    reply = Response(HOME + path, headers={"Content-Type": "text/html"}, body=html.encode())
-    return read_reply(source, Scope(source), Target(HOME + path), reply)
-
-
-def texts(result):
-    return [paragraph.text for paragraph in result.document.paragraphs]
+    return read(source, HOME + path, html)
 
 
 @pytest.mark.parametrize(
@@ -191,9 +185,7 @@ def test_a_doctors_ordinary_phrases_do_not_end_the_answer(line):
 
 
 def test_a_question_stays_one_through_a_redirect():
-    url = f"{HOME}/brevkasser/17"
-    reply = Response(url, status=301, headers={"Location": "/hud/17"})
-    result = read_reply(NETDOKTOR, Scope(NETDOKTOR), Target(url), reply)
+    result = read(NETDOKTOR, f"{HOME}/brevkasser/17", "", {"Location": "/hud/17"}, 301)
     assert result.links == (Link(f"{HOME}/hud/17", Role.QUESTION),)
 
 
@@ -244,6 +236,8 @@ def test_links_follow_the_base_element():
         ("utf-8-sig", "; charset=ISO-8859-1", ""),
         ("mac_roman", "; charset=macintosh", ""),
         ("utf-8", "; charset=ukendt", ""),
+        ("utf-8", "; charset=ISO-8859-1", ""),
+        ("latin-1", "; charset=utf-8", '<meta charset="utf-8">'),
         ("utf-16", "", ""),
         ("latin-1", "", ""),
         ("utf-8", "", ""),
@@ -252,13 +246,46 @@ def test_links_follow_the_base_element():
 def test_danish_letters_survive_any_declared_encoding_and_none(encoding, header, meta):
     text = "Sår på ØRE og tæer, 5 µg"
     body = f"{meta}<p>{text}</p>".encode(encoding)
-    reply = Response(HOME, headers={"Content-Type": f"text/html{header}"}, body=body)
-    assert texts(read_reply(NETDOKTOR, Scope(NETDOKTOR), Target(HOME), reply)) == [text]
+    headers = {"Content-Type": f"text/html{header}"}
+    assert texts(read(NETDOKTOR, f"{HOME}/", body, headers)) == [text]
 
 
-def test_a_page_that_breaks_extraction_is_counted_and_does_not_end_the_crawl(monkeypatch):
-    monkeypatch.setattr("crawler.reading.pages.title_of", lambda tree: 1 / 0)
-    assert visit(f"<p>{ARTICLE}</p>", "/eksem").outcome is Outcome.UNREADABLE
+def test_a_page_that_breaks_extraction_is_counted_and_does_not_end_the_crawl():
+    assert guarded(Target(HOME), lambda: 1 / 0).outcome is Outcome.UNREADABLE
+
+
+@pytest.mark.parametrize(
+    ("html", "outcome", "paths"),
+    [
+        ('<meta http-equiv="Refresh" content="0; URL=\'ny\'"><p>Flyttet.', "redirected", ["/a/ny"]),
+        ('<meta http-equiv="refresh" content="1;//example.org/">', "redirected_off_the_site", []),
+        (f'<meta http-equiv="refresh" content="900;url=/ud"><p>{ARTICLE}', "kept", []),
+        (f'<meta http-equiv="refresh" content="5;url=b"><p>{ARTICLE}', "kept", []),
+        (f'<noscript><meta http-equiv=refresh content="0;/js"></noscript><p>{ARTICLE}', "kept", []),
+        ('<frameset><frame src="top"><frame src="/c"></frameset>', "index", ["/a/top", "/c"]),
+        (
+            f'<p>{ARTICLE}</p><iframe src="c"></iframe><embed src="/d.pdf">',
+            "kept",
+            ["/a/c", "/d.pdf"],
+        ),
+        (
+            '<p>Dokumentet kræver adgang.</p><form><input type="password"></form>',
+            "needs_a_login",
+            [],
+        ),
+    ],
+)
+def test_refreshes_and_frames_lead_on(html, outcome, paths):
+    result = read(NETDOKTOR, f"{HOME}/a/b", html)
+    assert (result.outcome, [link.url for link in result.links]) == (
+        outcome,
+        [HOME + p for p in paths],
+    )
+
+
+def test_a_plain_list_is_a_sitemap():
+    body = b"\xef\xbb\xbfhttps://netdoktor.dk/a\r\n\r\nhttps://example.org/b\r\n"
+    assert read(NETDOKTOR, f"{HOME}/kort.txt", body, {}).links == (Link(f"{HOME}/a"),)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

@@ -1,9 +1,15 @@
 import dataclasses
+import re
+from urllib.parse import urljoin
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from crawler.sources import NETDOKTOR
+from crawler.catalogue import NETDOKTOR, SOURCES
+from crawler.urls.rules import begins_with
 from crawler.urls.scope import Scope
+from crawler.urls.starts import start_points
 from crawler.visits import Link, Outcome
 from meda_core.errors import UserError
 
@@ -121,7 +127,7 @@ def test_what_is_off_the_hosts_or_no_address_is_no_link(href):
 
 def test_a_mirror_stands_in_for_the_real_hosts_whatever_it_is_called():
     mirrored = scope(base_url="http://forum.test:8000/kopi/")
-    assert mirrored.start_points() == [Link("http://forum.test:8000/kopi/")]
+    assert start_points(mirrored) == [Link("http://forum.test:8000/kopi/")]
     assert str(mirrored.locate("https://www.netdoktor.dk/a")) == "http://forum.test:8000/kopi/a"
     assert mirrored.locate("http://forum.test:8001/a") is None
 
@@ -145,4 +151,52 @@ def test_private_pages_are_known_by_their_address(path, is_question, is_private_
 def test_a_file_without_an_address_of_the_source_is_refused(tmp_path):
     (tmp_path / "urls.txt").write_text("https://example.org/a\n")
     with pytest.raises(UserError, match=r"holds no address on netdoktor\.dk"):
-        scope(urls=str(tmp_path / "urls.txt")).start_points()
+        start_points(scope(urls=str(tmp_path / "urls.txt")))
+
+
+@pytest.mark.parametrize("name", ["hovedstaden", "nordjylland", "syddanmark", "sjaelland", "site"])
+def test_a_source_without_a_listing_says_what_to_give_it(name):
+    with pytest.raises(UserError, match=r"nowhere to begin.*--urls FILE"):
+        start_points(Scope(SOURCES[name]))
+
+
+def test_a_site_takes_its_hosts_from_its_file_of_addresses(tmp_path):
+    (tmp_path / "urls.csv").write_text('url\n"http://a.test/1","Et"\nb.test/2\tTo\na.test/3 # Tre')
+    site = Scope(dataclasses.replace(SOURCES["site"], urls=str(tmp_path / "urls.csv")))
+    urls = [link.url for link in start_points(site)]
+    assert urls == ["http://a.test/1", "https://b.test/2", "http://a.test/3"]
+
+
+@pytest.mark.parametrize(
+    ("path", "refusal"),
+    [
+        ("/Borger/patienthaandbogen/boern/feber", None),
+        ("/content/cms/skema.pdf", None),
+        ("/borger/min-side/", Outcome.OUTSIDE),
+        ("/borger/patienthaandbogen/boern/illustrationer/foto/", Outcome.EXCLUDED),
+        ("/borger/patienthaandbogen/" + "a/b/" * 4, Outcome.ENDLESS),
+        ("/borger/patienthaandbogen/?" + "side=2&" * 7, Outcome.ENDLESS),
+    ],
+)
+@pytest.mark.parametrize("mirror", [None, "http://localhost:8000/kopi"])
+def test_paths_narrow_a_site(path, refusal, mirror):
+    sundhed = Scope(dataclasses.replace(SOURCES["sundhed"], base_url=mirror))
+    assert sundhed.link(f"https://sundhed.dk{path}").refusal is refusal
+
+
+@given(st.text("ab/", max_size=6), st.text("ab/*", max_size=6), st.sampled_from(["", "$"]))
+def test_a_path_pattern_means_what_its_regular_expression_does(path, pattern, end):
+    assert begins_with(path, pattern + end) == bool(
+        re.match(pattern.replace("*", ".*") + end, path)
+    )
+
+
+@given(
+    st.sampled_from(["", "/", "//", HOME, "http://www.netdoktor.dk:80", "https://a.test"]),
+    st.lists(st.sampled_from(["/", "/", "a", ".", "~", "-", "?", "å"]), max_size=6),
+    st.sampled_from([None, "http://localhost:8000/kopi/"]),
+)
+def test_the_short_cut_for_plain_addresses_changes_none(start, pieces, mirror):
+    href, within = start + "".join(pieces), scope(base_url=mirror)
+    link, address = within.link(href, f"{HOME}/b"), within.locate(urljoin(f"{HOME}/b", href))
+    assert (link and "/" + link.url.split("/", 3)[3]) == (address and address.path)

@@ -1,0 +1,110 @@
+"""From a reply to what the corpus and the queue take from it."""
+
+import dataclasses
+import logging
+import re
+from urllib.parse import unquote
+
+from scrapy.http import Response
+
+from corpus.formats.extraction import extract
+from corpus.html.parsing import decode_page
+from crawler.reading.domino import DominoReader
+from crawler.reading.headers import REDIRECTS, header, redirect_target, validators_of
+from crawler.reading.links import follow
+from crawler.reading.pages import kept, read_page
+from crawler.reading.sitemaps import read_sitemap
+from crawler.reservations import Reservation
+from crawler.urls.rules import is_file
+from crawler.urls.scope import Scope
+from crawler.visits import Format, Outcome, Role, Target, Visit
+from meda_core.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_HTML_START = re.compile(
+    rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|frameset)"
+)
+_FILE_START = re.compile(rb"\s*%PDF-|\{\\rtf")
+_FILE_TYPE = re.compile("(?i)application/(?:pdf|msword|.*wordprocessingml|.*opendocument.text)")
+_FILE_NAME = re.compile(r"(?i)filename\*?=(?:utf-8'')?\"?([^\";]+)")
+_ASK_AGAIN = (Outcome.UNREADABLE, Outcome.SHELL, Outcome.RESERVED, Outcome.GONE, Outcome.REFUSED)
+"""These may change while the reply stays the same."""
+
+
+def holds_file(response: Response) -> bool:
+    """Whether the reply is for the file readers, which may take a while."""
+    if _FILE_START.match(response.body):
+        return True
+    is_named = is_file(_file_name(response)) or _FILE_TYPE.match(header(response, "Content-Type"))
+    is_word = response.body.startswith(b"PK") and b"word/document.xml" in response.body
+    return bool(is_named or is_word) and not _HTML_START.match(response.body)
+
+
+def text_of(response: Response) -> str:
+    return decode_page(response.body, header(response, "Content-Type"))
+
+
+class Reader:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._domino = DominoReader(scope) if scope.source.protocol == "domino" else None
+
+    def read(self, target: Target, response: Response, reservation: Reservation) -> Visit:
+        """`reservation` holds what the site's files and the reply's headers say."""
+        if response.status == 304 and target.validators:
+            if reservation and target.validators.outcome is Outcome.KEPT:
+                return Visit(target, Outcome.RESERVED)
+            return Visit(target, target.validators.outcome, validators=target.validators)
+        if response.status in (404, 410):
+            return Visit(target, Outcome.GONE)
+        if response.status in REDIRECTS:
+            return follow(self._scope, target, redirect_target(response))
+        if response.status not in (200, 203):
+            cause = f"HTTP {response.status}"
+            return Visit(target, Outcome.REFUSED, validators=target.validators, cause=cause)
+        # A 304 could not say whether the page still lifts a reservation.
+        was_reserved = bool(reservation)
+        visit = self._read_body(target, response, reservation)
+        if was_reserved or visit.outcome in _ASK_AGAIN:
+            return visit
+        return dataclasses.replace(visit, validators=validators_of(response, visit.outcome))
+
+    def _read_body(self, target: Target, response: Response, reservation: Reservation) -> Visit:
+        scope = self._scope
+        if sitemap := read_sitemap(response.body):
+            role, urls = sitemap
+            listed = (scope.link(url, response.url, role) for url in urls if url.strip())
+            return Visit(target, Outcome.SITEMAP, links=tuple(filter(None, listed)))
+        if target.role is Role.SITEMAP:
+            return Visit(target, Outcome.NO_TEXT)
+        if holds_file(response):
+            return self._read_file(target, response, reservation)
+        if self._domino and (visit := self._domino.read(target, text_of(response), reservation)):
+            return visit
+        is_html = header(response, "Content-Type").lower().startswith(_HTML_TYPES)
+        if not (is_html or _HTML_START.match(response.body)):
+            return Visit(target, Outcome.UNSUPPORTED)
+        # Word saves pages under the name .doc, but here the server sends an error or a login.
+        if re.match(r"(?i)[^?]*\.(?:pdf|docx)(?:\?|$)", target.url):
+            return Visit(target, Outcome.UNREADABLE, cause="A web page came in place of the file.")
+        return read_page(scope, target, text_of(response), Format.PAGE, reservation)
+
+    def _read_file(self, target: Target, response: Response, reservation: Reservation) -> Visit:
+        if target.role is Role.QUESTION or self._scope.is_question(target.url):
+            return Visit(target, Outcome.NO_ANSWER)
+        try:
+            file = extract(response.body, _file_name(response))
+        except UserError as error:
+            logger.warning("%s: %s", target.url, error)
+            return Visit(target, Outcome.UNREADABLE, cause=str(error))
+        reservation.read_tdm(file.tdm_reserved)
+        if reservation:
+            return Visit(target, Outcome.RESERVED)
+        return kept(self._scope.source, target, file.title, file.paragraphs)
+
+
+def _file_name(response: Response) -> str:
+    given = _FILE_NAME.search(header(response, "Content-Disposition"))
+    return unquote(given[1] if given else response.url.partition("?")[0]).rpartition("/")[2]

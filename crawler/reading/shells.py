@@ -1,0 +1,74 @@
+"""Pages without text of their own: lists of links, login forms and shells that a script fills."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from corpus.document import Kind, Paragraph
+from corpus.html.parsing import parse
+from crawler.visits import Outcome
+from meda_core.normal_form import normalise
+
+SHELL_CHARACTERS = 500
+"""A shell's own text, such as a footer or a notice on cookies, is shorter than this."""
+HUB_LINKS = 10
+"""A page with so many links outside its menus is a list, and not waiting for its text."""
+
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:(?:siden|dokumentet|indhold(?:et)?) )?"
+    r"(?:indlæs(?:er|es)|henter|hentes|loader|loading|laddar|laster|cargando|chargement|lädt"
+    r"|wird geladen|vent (?:venligst|et øjeblik)|et øjeblik|please wait|arbejder på det)"
+    r"(?: (?:indhold|dokument|side|data|content|page)\w*|[ ,.]+(?:vent venligst|please wait))*"
+    r"(?:\W*|[\w ]{0,30}(?:\.\.\.|…))"
+    r"|(?=.*\b(?:java ?script|scripts)\b).{0,200}"
+    r"\b(?:aktiv[eé]r|slå|kræver|understøt|enabl|requir|disabl|turn on|activ|habilit).{0,200}"
+    r"|(?:\{\{[^{}]*\}\}\W*)+"
+)
+_SCRIPT = 'script:not([type*="json" i])'
+_MOUNTS = "#app, #root, #__next, #__nuxt, app-root, [ng-view], [ui-view], main, article, #content"
+_POSSIBLE_MOUNTS = ", ".join(
+    f'div[{attribute}*="{word}" i]' for attribute in ("id", "class") for word in ("content", "main")
+)
+_OUTSIDE_MENUS = ":not(nav *, header *, footer *, aside *)"
+
+
+def without_placeholders(paragraphs: tuple[Paragraph, ...]) -> tuple[Paragraph, ...]:
+    return tuple(paragraph for paragraph in paragraphs if not _is_placeholder(paragraph.text))
+
+
+def emptiness_of(html: str, paragraphs: tuple[Paragraph, ...], may_render: bool) -> Outcome | None:
+    """Why the paragraphs that were found in `html` are no document. None if they are one."""
+    prose = [p.text for p in paragraphs if p.kind is not Kind.HEADING]
+    if any(len(text) > SHELL_CHARACTERS for text in prose):
+        return None
+    prose = [text for text in prose if not _is_placeholder(text)]
+    if sum(len(p.text) for p in paragraphs if p.kind is Kind.TEXT) > 4 * SHELL_CHARACTERS:
+        return None
+    tree = parse(html)  # Extraction has taken its own tree apart.
+    # Links that stand side by side make one paragraph.
+    labels = "".join(normalise(node.text()) for node in tree.css("a[href]")).replace(" ", "")
+    characters = sum(len(text) for text in prose if text.replace(" ", "") not in labels)
+    if characters > SHELL_CHARACTERS:
+        return None
+    if tree.css_first(f'input[type="password" i]{_OUTSIDE_MENUS}'):
+        return Outcome.LOGIN
+    if may_render and tree.css_first(_SCRIPT) and _awaits_text(tree, has_text=characters > 0):
+        return Outcome.SHELL
+    return None if characters else Outcome.NO_TEXT
+
+
+def _is_placeholder(text: str) -> bool:
+    return len(text) < 300 and _PLACEHOLDER.fullmatch(text) is not None
+
+
+def _awaits_text(tree: LexborHTMLParser, *, has_text: bool) -> bool:
+    # Many whole pages have a notice for readers without scripts.
+    tree.strip_tags(["script", "style", "template", "noscript"])
+    if tree.body is None:
+        return False
+    if any(_is_placeholder(line.strip()) for line in tree.body.text(separator="\n").splitlines()):
+        return True
+    mounts = tree.css(_MOUNTS if has_text else f"{_MOUNTS}, {_POSSIBLE_MOUNTS}")
+    if any(not node.text(strip=True) for node in mounts):
+        return True
+    return not has_text and len(tree.css(f"a[href]{_OUTSIDE_MENUS}")) < HUB_LINKS
