@@ -10,7 +10,7 @@ from crawler.reading.answers import answers_of, is_correspondence
 from crawler.reading.copies import Original
 from crawler.reading.departments import departments_of
 from crawler.reading.links import anchors_of, follow, frames_of, refresh_target
-from crawler.reading.shells import emptiness_of, without_placeholders
+from crawler.reading.shells import emptiness_of, without_spinners
 from crawler.reading.teasers import remove_teasers
 from crawler.reading.text import text_of, title_by
 from crawler.reservations import Reservation
@@ -88,7 +88,7 @@ def _read_page(
     empty = None if format is Format.BODY else emptiness_of(html, paragraphs, may_render)
     if empty is not Outcome.SHELL and (is_index or (empty and frames)):
         empty = Outcome.INDEX
-    paragraphs = () if empty else without_placeholders(paragraphs)
+    paragraphs = () if empty else without_spinners(paragraphs)
     visit = (
         Visit(target, empty) if empty else kept(source, target, title, paragraphs, departments.name)
     )

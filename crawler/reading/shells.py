@@ -32,22 +32,23 @@ _POSSIBLE_MOUNTS = ", ".join(
 _OUTSIDE_MENUS = ":not(nav *, header *, footer *, aside *)"
 
 
-def without_placeholders(paragraphs: tuple[Paragraph, ...]) -> tuple[Paragraph, ...]:
-    return tuple(paragraph for paragraph in paragraphs if not _is_placeholder(paragraph.text))
+def without_spinners(paragraphs: tuple[Paragraph, ...]) -> tuple[Paragraph, ...]:
+    """A script hides its "Loading…" and leaves it in the page."""
+    return tuple(
+        p for p in paragraphs if not (p.text.endswith(("...", "…")) and _is_placeholder(p.text))
+    )
 
 
 def emptiness_of(html: str, paragraphs: tuple[Paragraph, ...], may_render: bool) -> Outcome | None:
     """Why the paragraphs that were found in `html` are no document. None if they are one."""
     prose = [p.text for p in paragraphs if p.kind is not Kind.HEADING]
-    if any(len(text) > SHELL_CHARACTERS for text in prose):
-        return None
-    prose = [text for text in prose if not _is_placeholder(text)]
-    if sum(len(p.text) for p in paragraphs if p.kind is Kind.TEXT) > 4 * SHELL_CHARACTERS:
+    if sum(len(text) for text in prose if ". " in text or text.endswith(".")) > SHELL_CHARACTERS:
         return None
     tree = parse(html)  # Extraction has taken its own tree apart.
     # Links that stand side by side make one paragraph.
     labels = "".join(normalise(node.text()) for node in tree.css("a[href]")).replace(" ", "")
-    characters = sum(len(text) for text in prose if text.replace(" ", "") not in labels)
+    own = (text for text in prose if text.replace(" ", "") not in labels)
+    characters = sum(len(text) for text in own if not _is_placeholder(text))
     if characters > SHELL_CHARACTERS:
         return None
     if tree.css_first(f'input[type="password" i]{_OUTSIDE_MENUS}'):

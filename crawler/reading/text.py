@@ -95,7 +95,7 @@ def _merge(
     texts = [[paragraph.text for paragraph in side] for side in (certain, general)]
     known = set(texts[0])
     merged: list[Paragraph] = []
-    for _, start, end, first, last in SequenceMatcher(None, *texts).get_opcodes():
+    for _, start, end, first, last in SequenceMatcher(None, texts[0], texts[1]).get_opcodes():
         rest = [paragraph for paragraph in general[first:last] if paragraph.text not in known]
         merged += heapq.merge(certain[start:end], rest, key=lambda p: places.get(p, 0))
     return tuple(merged)
