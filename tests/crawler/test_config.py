@@ -93,6 +93,7 @@ def test_settings_and_history_load_without_scrapy():
 
 
 def test_every_setting_is_documented():
-    page = (Path(__file__).parents[2] / "docs/crawling.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    page = "".join((docs / name).read_text("utf-8") for name in ("crawling.md", "sources.md"))
     names = [field.name for kind in (CrawlSettings, Source) for field in dataclasses.fields(kind)]
     assert [name for name in names if f"`{name}`" not in page] == ["name"]

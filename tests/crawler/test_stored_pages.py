@@ -30,6 +30,7 @@ def copy_of(extra, url=URL):
         "<footer>Tlf. 70&nbsp;21&nbsp;34&nbsp;56, hemmelig&#64;example.org</footer>",
         '<footer><a href="mailto:hemmelig%40example.org">Skriv</a><a href="tel:70213456"></a>',
         '<meta name="author" content="hemmelig@example.org"><!-- hemmelig note -->',
+        '<img alt="Ring 70 21 34 56" data-id="010203-4567">',
         '<script>user = "hemmelig"</script>',
     ],
 )
