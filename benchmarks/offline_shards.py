@@ -1,5 +1,6 @@
 """Shards for the pretraining benchmark, made without a download or a database."""
 
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ from transformers import BertTokenizer
 
 from benchmarks.real_data import data_folder, leaflets
 from corpus.export.packing import RowPacker
+from corpus.export.word_cache import WordCache, number_words
 from meda_core.files import file_checksum
 from meda_core.manifest import TOKENIZER_FOLDER, Manifest
 from meda_core.tokenizer import TextEncoder
@@ -26,7 +28,8 @@ def write_benchmark_shards(folder: Path, vocabulary_size: int, batch_size: int) 
     packer = RowPacker(
         ROW_LENGTH, cls_id=encoder.cls_id, sep_id=encoder.sep_id, pad_id=encoder.pad_id
     )
-    rows = [row for document in documents for row in packer.add_document(encoder.encode(document))]
+    ids, lengths = WordCache(encoder).encode(number_words(list(chain.from_iterable(documents))))
+    rows = packer.add(ids, lengths, map(len, documents))
     # Whole batches, so that each step has equally many tokens for every contender.
     train_rows = (len(rows) - VALIDATION_ROWS) // batch_size * batch_size
     np.save(folder / "train-00000.npy", np.array(rows[:train_rows], "<u4"))

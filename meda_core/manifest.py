@@ -2,14 +2,14 @@
 
 import dataclasses
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from meda_core.errors import UserError, require
 from meda_core.files import write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 TOKENIZER_FOLDER = "tokenizer"
 
@@ -24,6 +24,8 @@ class Manifest:
     """By source. An empty string stands for text with no stated licence."""
     counts: dict[str, dict[str, int]]
     """By split."""
+    dropped: dict[str, dict[str, int]] = field(default_factory=dict)
+    """Paragraphs by source and reason. Version 1 does not have them."""
     tokenizer_fingerprint: str = ""
     files: dict[str, str]
     """The SHA-256 of every other file, by its path in the export."""

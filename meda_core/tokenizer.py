@@ -1,10 +1,11 @@
 """A model's own tokenizer, loaded the same way for export and for training."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from tokenizers import Tokenizer
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from meda_core.errors import UserError, first_line, require
@@ -12,6 +13,10 @@ from meda_core.files import value_checksum
 
 _PROBE = "Sål, sal og SÅR: 0,5 µg/kg  (10⁹/l) ved øjenlægen. Él está aquí; it's 中文."
 """Tokenizers with one vocabulary can still differ in letter case, accents and spacing."""
+
+# Normalisers that treat a word alike wherever it stands.
+_KEEP_SPACES = ("NFC", "NFD", "Lowercase")
+_MAY_ADD_SPACES = ("BertNormalizer", "NFKC", "NFKD", "Nmt", "Precompiled", "StripAccents")
 
 
 @contextmanager
@@ -46,10 +51,7 @@ class TextEncoder:
             "padding or mask token. Choose a masked language model.",
         )
         self.cls_id, self.sep_id, self.pad_id, self.mask_id = map(int, needed)
-        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self._backend.no_truncation()
-        self._backend.no_padding()
-        self._backend.encode_special_tokens = True
+        self._backend = tokenizer.backend_tokenizer
         self._spellings = {
             marker: [
                 found
@@ -60,12 +62,35 @@ class TextEncoder:
         }
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        # Each call of `self.tokenizer` sets these too. A copy of our own takes a second to load.
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True
         encodings = self._backend.encode_batch_fast(list(texts), add_special_tokens=False)
         return [self._without_markers(encoding.ids) for encoding in encodings]
 
     def fingerprint(self) -> str:
         """Equal for tokenizers that give the same ids, whichever library version saved them."""
         return value_checksum([self._backend.get_vocab(), self.encode([_PROBE])])
+
+    def splits_at_spaces(self) -> bool:
+        """Whether normalised text gives the ids of its words, each with the space before it."""
+        steps = _steps(self._backend.normalizer)
+        first = next(iter(_steps(self._backend.pre_tokenizer)), {"type": None})
+        added = self._backend.get_added_tokens_decoder().values()
+        ordinary = [token for token in added if not token.special]
+        # A run of spaces is a token of its own to some, but normalised text has none.
+        has_runs = any(step["type"] not in _KEEP_SPACES for step in steps)
+        return (
+            all(step["type"] in (*_KEEP_SPACES, *_MAY_ADD_SPACES) for step in steps)
+            and (
+                first["type"] in ("BertPreTokenizer", "Whitespace", "WhitespaceSplit")
+                or (first["type"] == "Metaspace" and first["split"])
+                or (first["type"] == "ByteLevel" and first["use_regex"] and not has_runs)
+            )
+            and not any(token.rstrip or (token.lstrip and has_runs) for token in ordinary)
+            and not any(" " in t.content and (has_runs or "  " not in t.content) for t in ordinary)
+        )
 
     def confuses(self, first: str, second: str) -> bool:
         return self.encode([first]) == self.encode([second])
@@ -75,6 +100,17 @@ class TextEncoder:
 
     def _without_markers(self, ids: list[int]) -> list[int]:
         """SentencePiece finds `<s>` in its vocabulary even as plain text, so that is spelt out."""
-        if self._spellings.keys().isdisjoint(ids):
+        if self.special_ids.isdisjoint(ids):
             return ids
         return [piece for token in ids for piece in self._spellings.get(token, [token])]
+
+
+def _steps(component: Any) -> list[dict[str, Any]]:
+    """The definition of a normaliser or pre-tokenizer, as a list of its steps."""
+    if component is None:
+        return []
+    definition = json.loads(component.__getstate__())
+    steps: list[dict[str, Any]] = definition.get(
+        "normalizers", definition.get("pretokenizers", [definition])
+    )
+    return steps

@@ -2,22 +2,26 @@
 
 import dataclasses
 import logging
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from corpus.export.card import data_card
-from corpus.export.jsonl import write_jsonl
-from corpus.export.selection import Excerpt, corpus_checksum, excerpts, exported_verdicts
+from corpus.cleaning import stored_settings
+from corpus.export.card import data_card, overlap_note
+from corpus.export.evaluation import read_evaluation_sets, without_overlaps
+from corpus.export.excerpt import Excerpt
+from corpus.export.ledger import record_export
+from corpus.export.overlap import OverlapIndex
+from corpus.export.selection import choice, corpus_checksum, excerpts, licence_key
+from corpus.export.tally import Tally
+from corpus.export.text import write_text
 from corpus.settings.export import ExportSettings, Format
-from corpus.statistics import source_statistics
 from db.database import Database
-from meda_core.errors import require
+from meda_core.errors import UserError, require
 from meda_core.files import LITTER, atomic_folder, file_checksum
 from meda_core.manifest import MANIFEST, TOKENIZER_FOLDER, Manifest
-from meda_core.progress import progress
 
 if TYPE_CHECKING:
     from meda_core.tokenizer import TextEncoder
@@ -41,7 +45,9 @@ class ExportSummary:
             + (f", {sizes['rows']:,} rows" if "rows" in sizes else "")
             for split, sizes in self.manifest.counts.items()
         )
-        return f"Exported to {self.folder} ({splits})."
+        overlap = f"\n{overlap_note(self.manifest.dropped)}"
+        overlap *= "evaluation_sets" in self.manifest.settings
+        return f"Exported to {self.folder} ({splits}).{overlap}"
 
 
 def export(
@@ -49,13 +55,13 @@ def export(
 ) -> ExportSummary:
     """Write the paragraphs that have been cleaned and kept, unless `folder` has them already."""
     earlier = _earlier_export(folder)
-    described = dataclasses.asdict(settings)
+    index = read_evaluation_sets(settings.evaluation_sets) if settings.evaluation_sets else None
+    described = _described(settings, index)
     encoder = _encoder(settings) if settings.format is Format.SHARDS else None
     fingerprint = encoder.fingerprint() if encoder else ""
-    if encoder is None:
-        del described["tokenizer"], described["row_length"]
+    similarity = stored_settings(database).similarity
     with database.read() as connection:
-        checksum = corpus_checksum(connection)
+        chosen, checksum = choice(connection, settings), corpus_checksum(connection)
         if earlier is not None:
             same = (earlier.corpus_checksum, earlier.settings) == (checksum, described)
             same &= earlier.tokenizer_fingerprint == fingerprint
@@ -65,34 +71,76 @@ def export(
                 overwrite,
                 f"{folder} holds another export. Name a new folder, or add --overwrite.",
             )
-        statistics = source_statistics(connection, exported_verdicts(settings))
-        total = sum(source.paragraphs for source in statistics)
-        require(
-            total, f"{database.name} holds no text. Add some with `meda crawl` or `meda import`."
-        )
-        tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        chosen = _counted(excerpts(connection, settings), tally, total)
+        tally = Tally()
+        text = excerpts(connection, settings, chosen, similarity, tally)
+        if index:
+            text = without_overlaps(text, index, tally)
         with atomic_folder(folder) as new:
-            if encoder:
-                from corpus.export.shards import write_shards
-
-                for split, rows in write_shards(new, chosen, encoder, settings.row_length).items():
-                    tally[split].update(rows)
-            else:
-                write_jsonl(new, chosen)
-            counts = {split: dict(tally[split]) for split in sorted(tally)}
-            (new / CARD).write_bytes(data_card(settings, statistics, counts).encode())
+            _write_data(new, text, settings, encoder, tally)
+            if not tally.documents:
+                raise _nothing_to_export(database, tally, is_all=chosen is None)
+            statistics = tally.statistics()
+            counts = {split: dict(tally.splits[split]) for split in sorted(tally.splits)}
+            dropped = _in_order(tally.dropped)
+            (new / CARD).write_bytes(data_card(settings, statistics, counts, dropped).encode())
             manifest = Manifest(
                 settings=described,
                 corpus_checksum=checksum,
                 licences={source.source: source.licences for source in statistics},
                 counts=counts,
+                dropped=dropped,
                 tokenizer_fingerprint=fingerprint,
                 files=_checksums(new),
             )
             manifest.write(new)
             _earlier_export(folder)  # Something may have been saved there meanwhile.
+            ids = {document.id for own in tally.documents.values() for document in own}
+            with database.write() as writer:
+                record_export(writer, folder, new / MANIFEST, ids)
     return ExportSummary(folder, manifest)
+
+
+def _described(settings: ExportSettings, index: OverlapIndex | None) -> dict[str, Any]:
+    """The settings that shape the files, in one spelling. Evaluation sets appear as a checksum."""
+    described = dataclasses.asdict(settings)
+    if settings.format is not Format.SHARDS:
+        del described["tokenizer"], described["row_length"]
+    described |= {
+        "sources": sorted(set(settings.sources)),
+        "licences": sorted(set(map(licence_key, settings.licences))),
+        "evaluation_sets": [index.checksum()] if index else [],
+    }
+    return {name: value for name, value in described.items() if value != []}
+
+
+def _write_data(
+    folder: Path,
+    text: Iterable[Excerpt],
+    settings: ExportSettings,
+    encoder: "TextEncoder | None",
+    tally: Tally,
+) -> None:
+    if encoder is None:
+        write_text(folder, tally.counting(text), settings)
+        return
+    from corpus.export.shards import write_shards
+
+    for split, rows in write_shards(folder, tally.counting(text), encoder, settings).items():
+        tally.splits[split].update(rows)
+
+
+def _nothing_to_export(database: Database, tally: Tally, *, is_all: bool) -> UserError:
+    if reasons := sum(tally.dropped.values(), Counter[str]()):
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+        return UserError(f"No text is left to export: every paragraph was dropped ({counts}).")
+    if is_all:
+        remedy = "Add some with `meda crawl` or `meda import`."
+        return UserError(f"{database.name} holds no text. {remedy}")
+    return UserError("None of the chosen sources has text under the chosen licences.")
+
+
+def _in_order(counts: Mapping[str, Counter[str]]) -> dict[str, dict[str, int]]:
+    return {name: dict(sorted(counts[name].items())) for name in sorted(counts)}
 
 
 def _earlier_export(folder: Path) -> Manifest | None:
@@ -116,17 +164,6 @@ def _checksums(folder: Path) -> dict[str, str]:
         for path in sorted(folder.rglob("*"))
         if path.is_file() and path.name not in {MANIFEST, *LITTER}
     }
-
-
-def _counted(
-    chosen: Iterable[Excerpt], tally: defaultdict[str, Counter[str]], total: int
-) -> Iterator[Excerpt]:
-    with progress("Exporting paragraphs", total) as meter:
-        for excerpt in chosen:
-            size = len(excerpt.paragraphs)
-            tally[excerpt.split].update(documents=1, paragraphs=size, tokens=excerpt.tokens)
-            meter.advance(size)
-            yield excerpt
 
 
 def _encoder(settings: ExportSettings) -> "TextEncoder":

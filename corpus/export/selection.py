@@ -2,8 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 
@@ -11,68 +9,104 @@ import sqlalchemy as sa
 from xxhash import xxh3_64_intdigest
 
 from corpus.cleaning import STORED_RECIPE
-from corpus.settings.export import ExportSettings
-from db.tables import Verdict, documents, paragraphs
-from meda_core.spacing import add_spacing
+from corpus.export.excerpt import Description, Excerpt
+from corpus.export.takeover import verdicts_within
+from corpus.export.tally import NOT_CLEANED, Tally
+from corpus.settings.export import NO_LICENCE, ExportSettings
+from corpus.sources import require_sources
+from db.tables import DUPLICATES, Verdict, documents, paragraphs
+from meda_core.errors import require
+from meda_core.normal_form import normalise
+from meda_core.progress import progress
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Excerpt:
-    """The paragraphs of one document that go into one split."""
-
-    split: str
-    id: int
-    source: str
-    url: str
-    title: str
-    licence: str
-    retrieved_at: datetime
-    paragraphs: list[str]
-    tokens: int
+def licence_key(licence: str) -> str:
+    return normalise(licence).casefold() or NO_LICENCE
 
 
-def exported_verdicts(settings: ExportSettings) -> list[Verdict]:
-    duplicates = [Verdict.DUPLICATE, Verdict.NEAR_DUPLICATE] if settings.keep_duplicates else []
-    return [Verdict.KEPT, *duplicates]
+def choice(connection: sa.Connection, settings: ExportSettings) -> sa.ColumnElement[bool] | None:
+    """The condition on `documents` for the chosen sources and licences. None takes them all."""
+    conditions = []
+    if settings.sources:
+        require_sources(connection, settings.sources)
+        conditions.append(documents.c.source.in_(settings.sources))
+    if settings.licences:
+        stored = sorted(connection.scalars(sa.select(documents.c.licence).distinct()))
+        choices = ", ".join(f"'{licence or NO_LICENCE}'" for licence in stored)
+        for licence in settings.licences:
+            require(
+                licence_key(licence) in map(licence_key, stored),
+                f"No text has the licence '{licence}'. Choose from: {choices}.",
+            )
+        wanted = set(map(licence_key, settings.licences))
+        conditions.append(documents.c.licence.in_([x for x in stored if licence_key(x) in wanted]))
+    return sa.and_(*conditions) if conditions else None
 
 
-def excerpts(connection: sa.Connection, settings: ExportSettings) -> Iterator[Excerpt]:
+def excerpts(
+    connection: sa.Connection,
+    settings: ExportSettings,
+    chosen: sa.ColumnElement[bool] | None,
+    similarity: float,
+    tally: Tally,
+) -> Iterator[Excerpt]:
     """In order of document id, which shuffles the sources and does not depend on arrival."""
-    described = sa.select(*documents.c["id", "source", "url", "title", "licence", "retrieved_at"])
-    descriptions = {row.id: row for row in connection.execute(described)}
-    query = (
-        sa.select(*paragraphs.c["document_id", "tokens", "text"])
-        .where(paragraphs.c.verdict.in_(exported_verdicts(settings)))
-        .order_by(paragraphs.c.document_id, paragraphs.c.position)
-        .execution_options(yield_per=5_000)
-    )
-    by_paragraph = settings.split_by == "paragraph"
-    for key, group in groupby(connection.execute(query), itemgetter(0)):
-        splits: dict[str, list[tuple[int, str]]] = {"train": [], "validation": []}
-        for _, tokens, text in group:
-            # The draw is a hash, so a split stays the same as the corpus grows.
-            draw = xxh3_64_intdigest(text.encode()) if by_paragraph else key
-            held_out = draw % 1_000_000 < settings.validation_share * 1_000_000
-            splits["validation" if held_out else "train"].append((tokens, text))
-        for split, rows in splits.items():
-            if rows:
-                yield Excerpt(
-                    **descriptions[key]._asdict(),
-                    split=split,
-                    paragraphs=[add_spacing(t) if settings.spacing else t for _, t in rows],
-                    tokens=sum(tokens for tokens, _ in rows),
-                )
+    described = sa.select(*documents.c[Description._fields])
+    query = sa.select(*paragraphs.c["document_id", "id", "verdict", "tokens", "text"])
+    exported = {Verdict.KEPT, *(DUPLICATES if settings.keep_duplicates else ())}
+    revised: dict[int, Verdict] = {}
+    if chosen is not None:
+        chosen_ids = sa.select(documents.c.id).where(chosen)
+        described = described.where(chosen)
+        query = query.where(paragraphs.c.document_id.in_(chosen_ids))
+        if not settings.keep_duplicates:
+            revised = verdicts_within(connection, chosen_ids, similarity)
+    descriptions = {row.id: Description(*row) for row in connection.execute(described)}
+    total = connection.scalar(query.with_only_columns(sa.func.count(paragraphs.c.id)))
+    query = query.order_by(paragraphs.c.document_id, paragraphs.c.position)
+    rows = connection.execute(query.execution_options(yield_per=5_000))
+    with progress("Exporting paragraphs", total) as meter:
+        for key, group in groupby(rows, itemgetter(0)):
+            document, own = descriptions[key], list(group)
+            texts, sizes = [], []
+            for _, paragraph_id, stored, tokens, text in own:
+                if (verdict := revised.get(paragraph_id, stored)) in exported:
+                    texts.append(text)
+                    sizes.append(tokens)
+                else:
+                    tally.dropped[document.source][str(verdict or NOT_CLEANED)] += 1
+            meter.advance(len(own))
+            yield from _split(document, texts, sizes, settings)
+
+
+def _split(
+    document: Description, texts: list[str], sizes: list[int], settings: ExportSettings
+) -> Iterator[Excerpt]:
+    def split_of(draw: int) -> str:
+        """The draw is a hash, so a split stays the same as the corpus grows."""
+        return "validation" if draw % 10**6 < settings.validation_share * 10**6 else "train"
+
+    if settings.split_by == "paragraph":
+        splits = [split_of(xxh3_64_intdigest(text.encode())) for text in texts]
+        for split in sorted(set(splits)):
+            own = [index for index, name in enumerate(splits) if name == split]
+            yield Excerpt(document, split, [texts[i] for i in own], [sizes[i] for i in own])
+    elif texts:
+        yield Excerpt(document, split_of(document.id), texts, sizes)
 
 
 def corpus_checksum(connection: sa.Connection) -> str:
     """Covers the documents, the cleaning rules and how far the cleaning has come."""
-    verdict = sa.func.coalesce(paragraphs.c.verdict, sa.literal_column("''"))
+    verdict = paragraphs.c.verdict
+    counts = connection.execute(sa.select(verdict, sa.func.count()).group_by(verdict))
+    # Sorted here, because a server's order of text depends on its locale.
+    by_verdict = sorted((name or "", count) for name, count in counts)
     checksum = hashlib.sha256()
-    for query in (
-        sa.select(documents).order_by(documents.c.id),
-        STORED_RECIPE,
-        sa.select(verdict, sa.func.count()).group_by(verdict).order_by(verdict),
+    for rows in (
+        connection.execute(sa.select(documents).order_by(documents.c.id)),
+        connection.execute(STORED_RECIPE),
+        by_verdict,
     ):
-        for row in connection.execute(query):
+        for row in rows:
             checksum.update("\0".join(map(str, row)).encode() + b"\n")
     return checksum.hexdigest()

@@ -1,20 +1,20 @@
 """The token export: NumPy files of packed rows, and the tokenizer that made them."""
 
 from collections.abc import Iterable
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from corpus.export.packing import RowPacker
-from corpus.export.selection import Excerpt
-from meda_core.batching import batches
+from corpus.export.excerpt import Excerpt, map_paragraphs
+from corpus.export.packing import Ids, RowPacker
+from corpus.export.word_cache import WordCache, number_words
+from corpus.settings.export import ExportSettings
 from meda_core.manifest import TOKENIZER_FOLDER
 from meda_core.tokenizer import TextEncoder
 
 TOKENS_PER_SHARD = 2**25
-WORDS_PER_BATCH = 200_000
 
 
 class _SplitWriter:
@@ -31,15 +31,15 @@ class _SplitWriter:
         self._filled = self._files = 0
         self._seen: set[int] = set()
 
-    def add(self, rows: Iterable[list[int]]) -> None:
+    def add(self, rows: Ids) -> None:
         for row in rows:
-            self._buffer[self._filled] = row
-            digest = xxh3_64_intdigest(self._buffer[self._filled].tobytes())
+            digest = xxh3_64_intdigest(row.data)
             if digest in self._seen:
                 self.counts["repeated_rows"] += 1
                 continue
             self._seen.add(digest)
             self.counts["rows"] += 1
+            self._buffer[self._filled] = row
             self._filled += 1
             if self._filled == len(self._buffer):
                 self.flush()
@@ -51,17 +51,21 @@ class _SplitWriter:
 
 
 def write_shards(
-    folder: Path, excerpts: Iterable[Excerpt], encoder: TextEncoder, row_length: int
+    folder: Path, excerpts: Iterable[Excerpt], encoder: TextEncoder, settings: ExportSettings
 ) -> dict[str, dict[str, int]]:
     """Returns each split's counts of rows."""
     writers: dict[str, _SplitWriter] = {}
-    for batch in batches(excerpts, WORDS_PER_BATCH, lambda excerpt: excerpt.tokens):
-        encoded = iter(encoder.encode([text for excerpt in batch for text in excerpt.paragraphs]))
-        for excerpt in batch:
-            if excerpt.split not in writers:
-                writers[excerpt.split] = _SplitWriter(folder / excerpt.split, encoder, row_length)
-            writer = writers[excerpt.split]
-            writer.add(writer.packer.add_document(islice(encoded, len(excerpt.paragraphs))))
+    cache = WordCache(encoder, spacing=settings.spacing)
+    for batch, words in map_paragraphs(partial(number_words, split=cache.splits), excerpts):
+        ids, lengths = cache.encode(words)
+        splits = np.array([excerpt.split for excerpt in batch])
+        sizes = np.array([len(excerpt.paragraphs) for excerpt in batch])
+        for split in {excerpt.split for excerpt in batch}:
+            if split not in writers:
+                writers[split] = _SplitWriter(folder / split, encoder, settings.row_length)
+            writer, own = writers[split], np.repeat(splits == split, sizes)
+            own_ids = ids[np.repeat(own, lengths)]
+            writer.add(writer.packer.add(own_ids, lengths[own], sizes[splits == split].tolist()))
     for writer in writers.values():
         writer.add(writer.packer.finish())
         writer.flush()

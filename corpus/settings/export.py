@@ -7,9 +7,13 @@ from typing import Any, Literal
 from meda_core.base_models import DANISH_BASE, MEDA_BERT_BASE
 from meda_core.errors import require
 
+NO_LICENCE = "none"
+
 
 class Format(StrEnum):
     JSONL = "jsonl"
+    PARQUET = "parquet"
+    TXT = "txt"
     SHARDS = "shards"
 
 
@@ -26,6 +30,12 @@ class ExportSettings:
     spacing: bool = False
     """Put spaces between alphanumeric and other characters."""
     keep_duplicates: bool = False
+    sources: tuple[str, ...] = ()
+    """Only text from these. Empty for all."""
+    licences: tuple[str, ...] = ()
+    """Only text under these, in any letter case. `NO_LICENCE` stands for text without one."""
+    evaluation_sets: tuple[str, ...] = ()
+    """Files and folders. Paragraphs that overlap their texts are left out."""
 
     def __post_init__(self) -> None:
         require(0 <= self.validation_share < 1, "validation_share must be from 0 to below 1.")

@@ -1,12 +1,15 @@
 """`meda export`."""
 
+import gc
+import importlib
 import logging
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from corpus.settings.export import EXPORT_PRESETS, ExportSettings, Format
+from corpus.settings.export import EXPORT_PRESETS, NO_LICENCE, ExportSettings, Format
 from meda.commands.options import DatabaseUrl, Overwrite, given
 from meda_core.presets import preset_values
 
@@ -35,6 +38,26 @@ def export(
     validation_share: Annotated[
         float | None, Option(help=f"The share held out. Default: {_EXPORT.validation_share}.")
     ] = None,
+    sources: Annotated[
+        list[str] | None, Option("--source", metavar="NAME", help="Only this source. Repeatable.")
+    ] = None,
+    licences: Annotated[
+        list[str] | None,
+        Option(
+            "--licence",
+            "--license",
+            metavar="TEXT",
+            help=f"Only text under this licence, or `{NO_LICENCE}`. Repeatable.",
+        ),
+    ] = None,
+    evaluation_sets: Annotated[
+        list[str] | None,
+        Option(
+            "--evaluation-set",
+            metavar="PATH",
+            help="Leave out paragraphs that overlap this file or folder. Repeatable.",
+        ),
+    ] = None,
     overwrite: Overwrite = False,
     db: DatabaseUrl = None,
 ) -> None:
@@ -46,6 +69,21 @@ def export(
     format = format or (Format.SHARDS if tokenizer else None)
     options = given(ExportSettings, locals())
     settings = ExportSettings(**preset_values(EXPORT_PRESETS, preset) | options)
-    with Database(db) as database:
+    with Database(db, create=False) as database:
+        if settings.format is Format.SHARDS:
+            _import_transformers_without_torch()
         logger.info("%s", cleaning.clean(database, cleaning.stored_settings(database)))
         print(exporting.export(database, folder, settings, overwrite=overwrite))
+
+
+def _import_transformers_without_torch() -> None:
+    """A tokenizer has no use for torch, which transformers takes seconds to load if it finds it."""
+    if "torch" not in sys.modules:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+        gc.disable()  # Nor is there garbage among its many objects.
+        try:
+            importlib.import_module("meda_core.tokenizer")
+        finally:
+            del sys.modules["torch"]
+            gc.freeze()
+            gc.enable()

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus.cleaning import clean
-from corpus.export import shards
+from corpus.export import excerpt, shards
 from corpus.export.folder import export
 from corpus.export.packing import RowPacker
 from corpus.settings.cleaning import CleanSettings
@@ -17,11 +17,13 @@ from db.database import Database
 from meda_core.errors import UserError
 from meda_core.manifest import Manifest
 from meda_core.tokenizer import TextEncoder
-from tests.builders import document, sentences, store, words
+from tests.builders import document, sentences, store
 
-CLS, SEP, PAD = -1, -2, -3
+CLS, SEP, PAD = 101, 102, 103
+TEXT_FORMATS = (Format.JSONL, Format.PARQUET, Format.TXT)
 THEN = datetime(2022, 10, 3, 12)
-LONG = " ".join(words(12, 0))
+LONG = "Tal med lægen hvis du har smerter i brystet eller svært ved at trække vejret"
+NEAR = f"{LONG} igen"
 
 
 def exported(database, folder, *documents, overwrite=False, **settings):
@@ -44,7 +46,13 @@ def pages(count):
 
 def pack(documents, length):
     packer = RowPacker(length, cls_id=CLS, sep_id=SEP, pad_id=PAD)
-    return [row for one in documents for row in packer.add_document(one)] + list(packer.finish())
+    rows = []
+    for start in range(0, len(documents), 2):
+        batch = documents[start : start + 2]
+        texts = [ids for one in batch for ids in one]
+        ids = np.array([token for ids in texts for token in ids], np.uint32)
+        rows += packer.add(ids, np.array(list(map(len, texts)), int), map(len, batch)).tolist()
+    return rows + packer.finish().tolist()
 
 
 def test_a_record_holds_a_documents_kept_paragraphs(database, tmp_path):
@@ -63,25 +71,112 @@ def test_a_record_holds_a_documents_kept_paragraphs(database, tmp_path):
         }
     ]
     card = (tmp_path / "out/README.md").read_text()
-    assert "| kilde | 2022-10-03 | 1 | 2 | 1 | 13 |" in card
+    assert "| kilde | 2022-10-03 | 1 | 2 | 1 | 16 |" in card
+    assert "| kilde | duplicate | 1 |" in card
+    assert "This is not anonymisation" in card
     assert "**Restricted.** No licence is stated for the text from kilde." in card
 
 
-def test_datasets_opens_the_export(database, tmp_path):
+def test_datasets_opens_each_text_format(tmp_path, monkeypatch):
     from datasets import load_dataset
 
-    counts = exported(database, tmp_path / "out", *pages(100)).manifest.counts
-    loaded = load_dataset(str(tmp_path / "out"), cache_dir=str(tmp_path / "cache"))
-    assert loaded.num_rows == {
-        split: counts[split]["documents"] for split in ("train", "validation")
-    }
+    monkeypatch.setattr(excerpt, "TOKENS_PER_BATCH", 50)
+    loaded = {}
+    with Database(f"sqlite:///{tmp_path}/meda.db") as database:
+        for format in TEXT_FORMATS:
+            exported(database, tmp_path / format, *pages(100), format=format)
+            loaded[format] = load_dataset(str(tmp_path / format), cache_dir=str(tmp_path / "cache"))
+    for split in ("train", "validation"):
+        expected = records(tmp_path / f"jsonl/{split}.jsonl")
+        texts = [record["text"] for record in expected]
+        assert list(loaded["jsonl"][split]["text"]) == texts
+        assert loaded["parquet"][split].to_list() == expected
+        assert list(loaded["txt"][split]["text"]) == "\n\n".join(texts).split("\n")
 
 
 def test_the_same_corpus_gives_the_same_bytes_in_any_order_and_database(database, tmp_path):
-    exported(database, tmp_path / "one", *pages(50))
+    corpus = [*pages(50), document("længst", NEAR, source="anden", retrieved_at=THEN)]
     with Database(f"sqlite:///{tmp_path}/other.db") as other:
-        exported(other, tmp_path / "two", *reversed(pages(50)))
-    assert content(tmp_path / "one") == content(tmp_path / "two")
+        for format in TEXT_FORMATS:
+            settings = {"format": format, "sources": ("kilde",), "overwrite": True}
+            exported(database, tmp_path / "one", *corpus, **settings)
+            exported(other, tmp_path / "two", *reversed(corpus), **settings)
+            assert content(tmp_path / "one") == content(tmp_path / "two")
+
+
+def test_chosen_sources_come_out_as_if_there_were_no_others(database, tmp_path):
+    def page(source, number, *lines):
+        return document(f"side/{number}", *lines, source=source, retrieved_at=THEN)
+
+    chosen = [page("a", 1, "Hoste", LONG), page("a", 2, LONG), page("b", 3, "Feber", NEAR, NEAR)]
+    outside = page("c", 4, f"{NEAR} senere")
+    summary = exported(database, tmp_path / "some", outside, *chosen, sources=("b", "a"))
+    with Database(f"sqlite:///{tmp_path}/other.db") as other:
+        alone = exported(other, tmp_path / "alone", *chosen)
+    assert NEAR in (tmp_path / "some/train.jsonl").read_text()
+    assert summary.manifest.files["train.jsonl"] == alone.manifest.files["train.jsonl"]
+    assert summary.manifest.dropped == alone.manifest.dropped
+    assert exported(database, tmp_path / "some", sources=("a", "b")).was_up_to_date
+
+
+def test_a_licence_is_chosen_in_any_letter_case_and_the_card_follows(database, tmp_path):
+    store(database, document("fri", LONG, licence="CC0 ÅBEN"), document("lukket", NEAR))
+    summary = exported(database, tmp_path / "fri", licences=("cc0 åben",), validation_share=0)
+    assert [record["text"] for record in records(tmp_path / "fri/train.jsonl")] == [LONG]
+    assert summary.manifest.licences == {"kilde": ["CC0 ÅBEN"]}
+    assert "Restricted" not in (tmp_path / "fri/README.md").read_text()
+    assert exported(database, tmp_path / "ufri", licences=("None",)).manifest.restricted_sources
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"sources": ("a", "Bb")}, "no source 'Bb'. Choose from: a, b"),
+        ({"licences": ("CC",)}, "licence 'CC'. Choose from: 'none', 'CC0'"),
+        ({"sources": ("a",), "licences": ("CC0",)}, "None of the chosen sources"),
+    ],
+)
+def test_a_choice_that_finds_nothing_is_an_error(database, tmp_path, settings, message):
+    store(database, document("1", LONG, source="a"), document("2", "X", source="b", licence="CC0"))
+    with pytest.raises(UserError, match=message):
+        exported(database, tmp_path / "out", **settings)
+    assert not (tmp_path / "out").exists()
+
+
+def test_overlapping_text_is_left_out_and_no_duplicate_takes_its_place(database, tmp_path):
+    test_set = tmp_path / "journal-jensen.csv"
+    test_set.write_text("text\nHar smerter i brystet.\n")
+    corpus = [document("a", "Hoste", LONG), document("b", LONG), document("c", NEAR, source="ude")]
+    settings = {"evaluation_sets": (str(test_set),), "sources": ("kilde",), "validation_share": 0}
+    summary = exported(database, tmp_path / "out", *corpus, **settings)
+    assert [record["text"] for record in records(tmp_path / "out/train.jsonl")] == ["Hoste"]
+    assert str(summary).endswith("overlap the evaluation sets: 1.")
+    assert b"jensen" not in b"".join(content(tmp_path / "out").values())
+    assert exported(database, tmp_path / "out", **settings).was_up_to_date
+    test_set.write_text("text\nNoget helt andet.\n")
+    with pytest.raises(UserError, match="holds another export"):
+        exported(database, tmp_path / "out", **settings)
+
+
+def test_an_export_of_format_version_1_is_recognised(database, tmp_path):
+    exported(database, tmp_path / "out", *pages(2))
+    fields = json.loads((tmp_path / "out/manifest.json").read_bytes())
+    del fields["dropped"]
+    old = {"validation_share": 0.05, "split_by": "document", "spacing": False}
+    fields["settings"] = old | {"format": "jsonl", "keep_duplicates": False}
+    (tmp_path / "out/manifest.json").write_text(json.dumps(fields | {"format_version": 1}))
+    assert exported(database, tmp_path / "out").was_up_to_date
+    assert not exported(database, tmp_path / "out", *pages(3), overwrite=True).was_up_to_date
+
+
+def test_the_command_makes_shards_without_loading_torch(meda, tmp_path, model_of, monkeypatch):
+    with Database(f"sqlite:///{tmp_path}/meda.db") as database:
+        settings = {"format": Format.SHARDS, "tokenizer": str(model_of())}
+        expected = exported(database, tmp_path / "here", *pages(9), **settings).manifest
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    result = meda("export", "out", "--tokenizer", model_of())
+    assert "transformers." in result.stderr and " torch.nn" not in result.stderr
+    assert Manifest.read(tmp_path / "out") == expected
 
 
 def test_the_validation_split_stays_as_the_corpus_grows(database, tmp_path):
@@ -149,13 +244,14 @@ def test_rows_follow_the_paper():
 def test_packing_loses_no_token_and_pads_only_the_last_row(documents, length):
     rows = pack(documents, length)
     tokens = [token for one in documents for paragraph in one for token in paragraph]
-    assert [token for row in rows for token in row if token >= 0] == tokens
+    assert [token for row in rows for token in row if token < CLS] == tokens
     assert all(len(row) == length and row[0] == CLS for row in rows)
     assert all(row[-1] == SEP and PAD not in row for row in rows[:-1])
 
 
 def test_shards_hold_the_tokens_of_the_text_export(database, tmp_path, model_of, monkeypatch):
     monkeypatch.setattr(shards, "TOKENS_PER_SHARD", 320)
+    monkeypatch.setattr(excerpt, "TOKENS_PER_BATCH", 150)
     documents = [document(f"side/{n}", *sentences()[n::20]) for n in range(20)]
     exported(database, tmp_path / "text", *documents)
     model = str(model_of("roberta"))
@@ -177,6 +273,7 @@ def test_shards_hold_the_tokens_of_the_text_export(database, tmp_path, model_of,
 def test_repeated_rows_are_left_out(database, tmp_path, model_of):
     page = document("a", *["og og og og og og"] * 5)
     settings = {"format": Format.SHARDS, "tokenizer": str(model_of()), "row_length": 8}
+    settings |= {"keep_duplicates": True}
     summary = exported(database, tmp_path / "out", page, validation_share=0, **settings)
     assert summary.manifest.counts["train"] == {
         "documents": 1,

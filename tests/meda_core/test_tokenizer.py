@@ -36,3 +36,11 @@ def test_a_folder_without_tokenizer_files_is_refused(model_of, tmp_path):
     (tmp_path / "config.json").write_bytes((model_of() / "config.json").read_bytes())
     with pytest.raises(UserError, match="tokenizer"):
         TextEncoder(str(tmp_path))
+
+
+def test_the_encoder_and_its_tokenizer_leave_each_other_as_they_are(model_of):
+    encoder, text = TextEncoder(str(model_of())), "og [SEP] og så videre"
+    own, ids = encoder.tokenizer(text)["input_ids"], encoder.encode([text])
+    assert encoder.tokenizer(text)["input_ids"] == own
+    encoder.tokenizer(text, truncation=True, max_length=3, padding="max_length")
+    assert encoder.encode([text]) == ids

@@ -1,0 +1,55 @@
+"""The record that passes between the stages of an export."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+from meda_core.batching import batches
+from meda_core.parallel import ordered_map
+
+R = TypeVar("R")
+
+TOKENS_PER_BATCH = 1_000_000
+
+
+class Description(NamedTuple):
+    """What an export tells of a document."""
+
+    id: int
+    source: str
+    url: str
+    title: str
+    licence: str
+    retrieved_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """The paragraphs of one document that go into one split."""
+
+    document: Description
+    split: str
+    paragraphs: list[str]
+    tokens: list[int]
+    """For each paragraph."""
+
+
+def batches_of(excerpts: Iterable[Excerpt]) -> Iterator[list[Excerpt]]:
+    return batches(excerpts, TOKENS_PER_BATCH, lambda excerpt: sum(excerpt.tokens))
+
+
+def map_paragraphs(
+    stage: Callable[[list[str]], R], excerpts: Iterable[Excerpt]
+) -> Iterator[tuple[list[Excerpt], R]]:
+    """Each batch, with what `stage` makes of its paragraphs. Only those travel to the workers."""
+    waiting: deque[list[Excerpt]] = deque()
+
+    def paragraphs() -> Iterator[list[str]]:
+        for batch in batches_of(excerpts):
+            waiting.append(batch)
+            yield [text for excerpt in batch for text in excerpt.paragraphs]
+
+    for result in ordered_map(stage, paragraphs()):
+        yield waiting.popleft(), result

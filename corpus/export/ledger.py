@@ -1,0 +1,62 @@
+"""The database's list of exports, which tells `meda remove` where a document has gone."""
+
+import struct
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from corpus.document import utc_now
+from db.removal_tables import exports, removals
+from meda_core.errors import require
+from meda_core.files import file_checksum
+from meda_core.manifest import MANIFEST
+
+
+@dataclass(frozen=True, slots=True)
+class Holder:
+    """An export that held some of the documents asked for."""
+
+    folder: Path
+    exported_at: datetime
+    documents: int
+    is_in_place: bool
+
+    def __str__(self) -> str:
+        state = "still there" if self.is_in_place else "since replaced, moved or deleted"
+        when = f"{self.exported_at:%Y-%m-%d %H:%M} UTC"
+        return f"{self.folder} (exported {when}, with {self.documents:,} of them; {state})"
+
+
+def record_export(
+    connection: sa.Connection, folder: Path, manifest: Path, document_ids: set[int]
+) -> None:
+    require(
+        document_ids.isdisjoint(connection.scalars(sa.select(removals.c.id))),
+        "Some of the text was removed while it was being exported. Export again.",
+    )
+    row = {
+        "folder": str(folder.resolve()).encode(errors="backslashreplace").decode(),
+        "exported_at": utc_now(),
+        "manifest_checksum": file_checksum(manifest),
+        "document_ids": struct.pack(f"<{len(document_ids)}q", *sorted(document_ids)),
+    }
+    connection.execute(exports.insert(), row)
+
+
+def exports_holding(connection: sa.Connection, document_ids: set[int]) -> list[Holder]:
+    """Oldest first."""
+    holders = []
+    query = sa.select(exports).order_by(exports.c.id).execution_options(yield_per=1)
+    for row in connection.execute(query):
+        if held := sum(
+            key in document_ids for (key,) in struct.iter_unpack("<q", row.document_ids)
+        ):
+            folder = Path(row.folder)
+            try:
+                is_in_place = file_checksum(folder / MANIFEST) == row.manifest_checksum
+            except OSError:
+                is_in_place = False
+            holders.append(Holder(folder, row.exported_at, held, is_in_place))
+    return holders
