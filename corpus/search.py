@@ -1,0 +1,117 @@
+"""Finding paragraphs by their words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import sqlalchemy as sa
+
+from corpus.search_index import (
+    BLOCK_TERM,
+    IDS_PER_BLOCK,
+    catch_up,
+    source_term,
+    words_of,
+)
+from corpus.sources import require_sources
+from corpus.statistics import NEW
+from db.database import Database
+from db.search_tables import search_terms
+from db.tables import Verdict, documents, paragraphs
+from meda_core.errors import require
+from meda_core.normal_form import normalise
+
+MAX_WORDS = 1_000
+
+_QUOTATION_MARKS = re.compile('["“”„«»]')
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    source: str
+    url: str
+    title: str
+    position: int
+    """In its document, from 0."""
+    text: str
+    verdict: str
+
+
+def search(
+    database: Database,
+    query: str,
+    *,
+    sources: Sequence[str] = (),
+    limit: int = 20,
+    dropped: bool = False,
+) -> list[Hit]:
+    """The first paragraphs, in the order in which they were stored, that hold all of `query`."""
+    phrases = _phrases(query)
+    with database.read() as connection:
+        require_sources(connection, sources)
+    catch_up(database)
+    source_terms = list(map(source_term, sources))
+    with database.read() as connection:
+        matching = _on_sqlite if connection.dialect.name == "sqlite" else _on_postgresql
+        verdict = sa.func.coalesce(paragraphs.c.verdict, NEW)
+        found = matching(connection, phrases, source_terms).add_columns(
+            *documents.c["source", "url", "title"], *paragraphs.c["position", "text"], verdict
+        )
+        if not dropped:
+            found = found.where(verdict.in_([Verdict.KEPT, NEW]))
+        # A cursor and no LIMIT: the plan is then the same for rare words and for common ones.
+        with connection.execute(found.execution_options(yield_per=min(limit, 1_000))) as rows:
+            return [Hit(*row) for row in islice(rows, limit)]
+
+
+def _phrases(query: str) -> list[str]:
+    """Each quotation is a phrase, and so are words without a space between them: ACE-hæmmer."""
+    parts = _QUOTATION_MARKS.split(normalise(query))
+    if len(parts) % 2 == 0:  # The last mark opens nothing.
+        parts[-2:] = [" ".join(parts[-2:])]
+    pieces = [*parts[1::2], *" ".join(parts[::2]).split()]
+    phrases = list(dict.fromkeys(filter(None, map(words_of, pieces))))
+    require(phrases, "There is nothing to search for. Give at least one word or number.")
+    require(len(" ".join(phrases).split()) <= MAX_WORDS, f"Search for at most {MAX_WORDS:,} words.")
+    return phrases
+
+
+def _on_sqlite(_: sa.Connection, phrases: list[str], sources: list[str]) -> sa.Select[()]:
+    index = sa.table("search_index", sa.column("rowid"), sa.column("terms"))
+    # A phrase holds no quotation mark, so within two it is never syntax.
+    parts = [f'"{phrase}"' for phrase in phrases] + [f"({' OR '.join(sources)})"] * bool(sources)
+    return (
+        sa.select()
+        .select_from(index.join(paragraphs, paragraphs.c.id == index.c.rowid).join(documents))
+        .where(index.c.terms.match(" AND ".join(parts)))
+        .order_by(index.c.rowid)
+    )
+
+
+def _on_postgresql(
+    connection: sa.Connection, phrases: list[str], sources: list[str]
+) -> sa.Select[()]:
+    # The planner cannot know that few blocks will be read, and would compile or scan for all.
+    for setting in ("jit", "enable_seqscan", "enable_hashjoin", "enable_mergejoin"):
+        connection.exec_driver_sql(f"SET LOCAL {setting} = off")
+    first, last = (
+        sa.select(end(search_terms.c.id) // IDS_PER_BLOCK).scalar_subquery()
+        for end in (sa.func.min, sa.func.max)
+    )
+    blocks = sa.func.generate_series(first, last).table_valued("block", with_ordinality="place")
+    blocks = blocks.render_derived()
+    terms = sa.literal_column(
+        """string_to_array(search_terms.terms COLLATE "C", ' ')""", sa.ARRAY(sa.Text)
+    )
+    wanted = sa.func.concat(f"{' '.join(phrases)} {BLOCK_TERM}", blocks.c.block)
+    conditions = [
+        terms.bool_op("@>")(sa.func.string_to_array(wanted, " ")),
+        *(sa.func.strpos(search_terms.c.terms, f" {p} ") > 0 for p in phrases if " " in p),
+    ]
+    if sources:
+        conditions.append(terms.bool_op("&&")(sa.func.string_to_array(" ".join(sources), " ")))
+    # Adding 0 keeps the planner from walking the primary key for its order.
+    ids = sa.select(search_terms.c.id).where(*conditions).order_by(search_terms.c.id + 0).lateral()
+    joined = blocks.join(ids, sa.true()).join(paragraphs, paragraphs.c.id == ids.c.id)
+    return sa.select().select_from(joined.join(documents)).order_by(blocks.c.place, ids.c.id)
