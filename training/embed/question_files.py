@@ -29,6 +29,8 @@ _HEADING = re.compile(
     r"|(short|kort)[ _]?form"
 )
 """Only its names can tell a header from a row of words."""
+_NAME = re.compile(r"(?!(nan?|n/a|inf(inity)?)$)[^\W\d]|#$", re.IGNORECASE)
+"""What heads a column of numbers, unlike a missing number."""
 _MAX_LINE = 10_000
 
 _Rows = dict[int, list[str]]
@@ -83,7 +85,10 @@ def _sets(path: Path, kind: Kind | None, columns: Sequence[str]) -> Iterator[Que
         if not header or "analog" in path.name.lower() or any(line[:1] == ":" for line in lines):
             kinds = kinds[:1]
         name = f"{path} ({', '.join(header[n] for n in group)})" if groups else str(path)
-        items = list(zip(*(_column(path, rows, n).values() for n in group), strict=True))
+        terms = [_column(path, rows, n).values() for n in group]
+        if kinds == [Kind.ABBREVIATION]:
+            terms.sort(key=lambda column: sum(map(len, column)))
+        items = list(zip(*terms, strict=True))
         ratings = _ratings(path, _column(path, rows, numeric[0])) if numeric else []
         yield from (Questions(name, each, items, ratings) for each in kinds)
 
@@ -101,14 +106,14 @@ def _table(path: Path, lines: Sequence[str]) -> tuple[list[str], _Rows]:
     needed = _data_columns(rows)
     whole = (line for line, cells in rows.items() if all(_cell(cells, n) for n in needed))
     top = next(whole, min(rows))
-    if top > min(rows):
-        logger.info("%s: what stands above line %d is taken as a title.", path, top)
     first, below = rows[top], {line: cells for line, cells in rows.items() if line > top}
     has_header = (
         any(_HEADING.fullmatch(cell.lower()) for cell in first)
         or "".join(first).lower() == "abcd"
-        or any(_is_word(first[n]) and _mostly(below, n, _NUMBER.fullmatch) for n in needed)
+        or any(_NAME.match(first[n]) and _mostly(below, n, _NUMBER.fullmatch) for n in needed)
     )
+    if has_header or top > min(rows):
+        logger.info("%s: the items are taken to begin after line %d.", path, top - (not has_header))
     rows = {
         n: cells for n, cells in rows.items() if n >= top and not (has_header and cells == first)
     }
@@ -148,11 +153,12 @@ def _data_columns(rows: _Rows) -> list[int]:
 
 
 def _pairs(header: Sequence[str], columns: Sequence[int]) -> list[list[int]]:
-    """Columns named alike, as in a translated set: `Word 1, da1, Word 2, da2`."""
+    """Columns named as a pair. A translated set has two: `Word 1, da1, Word 2, da2`."""
     groups = defaultdict(list)
     for n in columns:
-        groups[_cell(header, n).rstrip("12")].append(n)
-    return list(groups.values()) if all(len(group) == 2 for group in groups.values()) else []
+        if (name := _cell(header, n)).endswith(("1", "2")):
+            groups[name[:-1].lower()].append(n)
+    return [group for group in groups.values() if len(group) == 2]
 
 
 def _position(path: Path, header: Sequence[str], name: str) -> int:

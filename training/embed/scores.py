@@ -22,7 +22,7 @@ def evaluate(space: Space, questions: Questions) -> dict[str, Any]:
     """Scores on all items, and on those whose words are all in the vocabulary."""
     terms, places = np.unique(np.array(questions.items, object), return_inverse=True)
     directions = space.directions(list(terms))
-    known = np.array([space.knows(term) for term in terms])[places].all(axis=1)
+    known = np.array([space.knows(term) for term in terms])[places].min(axis=1)
     scorer = _SCORERS[questions.kind](space, questions, directions[places.T])
     return {
         "file": questions.name,

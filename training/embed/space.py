@@ -14,7 +14,8 @@ from training.embed.vectors import Vectors, words_of
 def unit(rows: NDArray[np.float32]) -> NDArray[np.float32]:
     """Scales each row to length 1 in place. A row of zeros stays so, and its cosines are 0."""
     lengths = np.sqrt(np.einsum("...i,...i", rows, rows))[..., None]
-    return np.divide(rows, lengths, out=rows, where=lengths > 0)
+    np.divide(rows, lengths, out=rows, where=lengths > 0)
+    return rows
 
 
 class Space:

@@ -128,7 +128,8 @@ def test_the_columns_tell_the_kind(read):
         return [(each.kind, *each.items[0]) for each in read(text, **options)]
 
     assert kinds("x y 0,5\nz  w 1,5") == [("similarity", "x", "y")]
-    assert kinds("Forkortelse,Betydning\nbt,blodtryk") == [("abbreviation", "bt", "blodtryk")]
+    assert kinds("Betydning,Forkortelse\nblodtryk,bt") == [("abbreviation", "bt", "blodtryk")]
+    assert kinds("Word1,word2,class,mean\nx,y,noun,5") == [("similarity", "x", "y")]
     assert kinds(": S, 1\nx y\tz w \nx y z v") == [("analogy", *"xyzw")]
     table = "word1,word2,word3,word4\nx,y,z,w"
     assert kinds(table) == [("analogy", *"xyzw"), ("outlier", *"xyzw")]
@@ -143,7 +144,7 @@ def test_the_columns_tell_the_kind(read):
     [
         ("", "no two columns"),
         ("word1,word2,score", "no items"),
-        ("x;y;1\nx;z;2\nx;w;NaN", "line 3: the rating"),
+        ("x;y;NaN\nx;z;2\nx;w;3", "line 1: the rating"),
         ("x;y;1.5\nx;z;2.5\nx;w;1,109", "line 3: the rating"),
         ("x;y;1\nx;;2\nx;w;3", "line 2: column 2 is empty"),
         ("x y z w\nx y z w v\nx y z w", "line 2: more cells"),
