@@ -21,15 +21,15 @@ _COSINES_AT_ONCE = 2**25
 def evaluate(space: Space, questions: Questions) -> dict[str, Any]:
     """Scores on all items, and on those whose words are all in the vocabulary."""
     terms, places = np.unique(np.array(questions.items, object), return_inverse=True)
-    directions = space.directions(list(terms))
-    known = np.array([space.knows(term) for term in terms])[places].min(axis=1)
-    scorer = _SCORERS[questions.kind](space, questions, directions[places.T])
+    columns = space.directions(list(terms))[places.T]
+    known = np.array([all(map(space.knows, item)) for item in questions.items])
+    scorer = _SCORERS[questions.kind](space, questions, columns)
     return {
         "file": questions.name,
         "kind": questions.kind,
         "items": len(known),
         "known_items": int(known.sum()),
-        "items_without_vector": int((~directions.any(axis=1))[places].any(axis=1).sum()),
+        "items_without_vector": int((~_have_vectors(columns)).sum()),
         "all": scorer(np.ones_like(known)),
         "known": scorer(known),
     }
@@ -50,7 +50,7 @@ def _analogy(space: Space, questions: Questions, columns: NDArray[np.float32]) -
     for place, word in enumerate(space.candidates):
         places[word.lower()].append(place)
     items = [[places.get(term.lower(), []) for term in item] for item in questions.items]
-    answerable = [n for n, item in enumerate(items) if item[3] and columns[:3, n].any(axis=1).all()]
+    answerable = [n for n in np.flatnonzero(_have_vectors(columns)).tolist() if items[n][3]]
     ranks = np.full(len(items), np.inf)
     for some in batches(answerable, _COSINES_AT_ONCE // len(space.candidates)):
         aims = unit(columns[1, some] - columns[0, some] + columns[2, some])
@@ -77,8 +77,7 @@ def _abbreviation(_: Space, questions: Questions, columns: NDArray[np.float32]) 
 def _outlier(_: Space, questions: Questions, columns: NDArray[np.float32]) -> Scorer:
     """The last word is the one that lies farthest from the mean."""
     cosines = (columns * columns.sum(axis=0)).sum(axis=2)
-    has_vectors = columns.any(axis=2).all(axis=0)
-    return _means(accuracy=has_vectors & (cosines[-1] < cosines[:-1].min(axis=0)))
+    return _means(accuracy=_have_vectors(columns) & (cosines[-1] < cosines[:-1].min(axis=0)))
 
 
 _SCORERS = {
@@ -87,6 +86,10 @@ _SCORERS = {
     Kind.ABBREVIATION: _abbreviation,
     Kind.OUTLIER: _outlier,
 }
+
+
+def _have_vectors(columns: NDArray[np.float32]) -> NDArray[np.bool_]:
+    return np.asarray(columns.any(axis=2).all(axis=0))
 
 
 def _means(**values: NDArray[Any]) -> Scorer:
