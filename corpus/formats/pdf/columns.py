@@ -1,14 +1,13 @@
 """A sheet's pieces to columns in reading order."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 from operator import attrgetter
 
-from corpus.formats.pdf.geometry import Piece, by_baseline, runs_on
+from corpus.formats.pdf.geometry import Piece, between, by_baseline, index_at, runs_on
 
 MARKER = re.compile(
     r"[-–—−*o✓→]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})[.)]|\[\d{1,3}\]|\d{1,2}(?:\.\d{1,2})+\.?"
@@ -58,28 +57,39 @@ def _edges(pieces: list[Piece]) -> list[float]:
 
 def _table_rows(pieces: list[Piece]) -> list[Piece]:
     """The stretches of a table without rules, whose own gaps may line up with the gutter."""
-    starts = Counter(round(piece.left) for piece in pieces if piece.is_wide)
-    margins = [x for x, count in starts.most_common(_MAX_EDGES) if count > 3]
-
-    def stretch(row: list[Piece]) -> Piece | None:
-        if len(row) < 3 or sum(piece.is_wide for piece in row[1:]) * 2 >= len(row) - 1:
-            return None
+    rows = [row for row in by_baseline(pieces) if len(row) > 2]
+    if len(rows) < 2:
+        return []
+    prose = [
+        piece
+        for piece in pieces
+        if piece.is_wide
+        and any(
+            runs_on(piece, lower) and abs(lower.left - piece.left) < 3 * piece.size
+            for lower in between(pieces, piece.y + 1, piece.y + 2 * piece.size)[:20]
+        )
+    ]
+    starts = Counter(round(piece.left) for piece in prose)
+    margins = [x for x, count in starts.most_common(_MAX_EDGES) if count > 1]
+    is_prose = set(map(id, prose))
+    stretches = []
+    for row in rows:
         tied = [
             (one, other)
             for one, other in pairwise(row)
-            if other.left - one.right > 1.5 * other.size
-            and not any(abs(other.left - x) < 2.5 * other.size for x in margins)
+            if id(one) not in is_prose
+            and not MARKER.fullmatch(one.text)
+            and not any(-1 < other.left - x < 3 * other.size for x in margins)
         ]
-        if not tied:
-            return None
-        first = tied[0][0]
-        is_prose = first.is_wide and any(runs_on(first, other) for other in below[id(row)])
-        return None if is_prose else Piece("", first.left, tied[-1][1].right, first.y, first.size)
-
-    rows = by_baseline(pieces)
-    below = {id(row): lower[:1] for row, lower in zip(rows, [*rows[1:], []], strict=True)}
-    groups = (list(filter(None, group)) for _, group in groupby(map(stretch, rows), key=bool))
-    return [row for group in groups if len(group) > 1 for row in group]
+        if tied:
+            first, last = tied[0][0], tied[-1][1]
+            stretches.append(Piece("", first.left, last.right, first.y, first.size))
+    return [
+        row
+        for upper, lower in pairwise(stretches)
+        if lower.y - upper.y < 6 * lower.size and abs(lower.left - upper.left) < 8 * lower.size
+        for row in (upper, lower)
+    ]
 
 
 def _bands(pieces: list[Piece], x: float, ties: list[Piece]) -> Iterator[tuple[int, int]]:
@@ -88,15 +98,11 @@ def _bands(pieces: list[Piece], x: float, ties: list[Piece]) -> Iterator[tuple[i
     barriers += _spanning_headings(pieces, x)
     start = 0
     for barrier in [*sorted(barriers, key=attrgetter("y")), None]:
-        end = _index(pieces, barrier.y - 0.5 * barrier.size) if barrier else len(pieces)
+        end = index_at(pieces, barrier.y - 0.5 * barrier.size) if barrier else len(pieces)
         if end - start > 2 and (band := _trimmed(pieces, start, end, x)):
             yield band
         if barrier:
-            start = max(start, _index(pieces, barrier.y + 0.5 * barrier.size))
-
-
-def _index(pieces: list[Piece], y: float) -> int:
-    return bisect_left(pieces, y, key=attrgetter("y"))
+            start = max(start, index_at(pieces, barrier.y + 0.5 * barrier.size))
 
 
 def _spanning_headings(pieces: list[Piece], x: float) -> Iterator[Piece]:
@@ -105,9 +111,9 @@ def _spanning_headings(pieces: list[Piece], x: float) -> Iterator[Piece]:
         if piece.y - above.y < 1.6 * below.size or not below.size < below.y - piece.y:
             continue
         if piece.left < x and (piece.size > 1.1 * below.size or piece.bold > below.bold):
-            first_row = pieces[_index(pieces, below.y) : _index(pieces, below.y + 2)]
+            first_row = between(pieces, below.y, below.y + 2)
             sides = {other.left < x for other in first_row}
-            earlier = pieces[_index(pieces, piece.y - 6 * below.size) : _index(pieces, piece.y)]
+            earlier = between(pieces, piece.y - 6 * below.size, piece.y)
             if len(sides) == 2 and any(other.left >= x for other in earlier):
                 yield piece
 
@@ -119,13 +125,14 @@ def _trimmed(pieces: list[Piece], start: int, end: int, x: float) -> tuple[int, 
     if not lefts or not rights:
         return None
 
-    def is_after_gap(index: int) -> bool:
-        return pieces[index].y - pieces[index - 1].y > 1.7 * pieces[index - 1].size
+    def after_gaps(first: int, end: int, em: float) -> list[int]:
+        steps = ((index, pieces[index - 1], pieces[index]) for index in range(first, end))
+        return [index for index, upper, lower in steps if lower.y - upper.y > em * upper.size]
 
     if lefts[0] - start <= 3:
-        start = max(filter(is_after_gap, range(start + 1, lefts[0] + 1)), default=start)
-    if end < len(pieces):
-        end = min(filter(is_after_gap, range(max(rights[-1] + 1, end - 3), end)), default=end)
+        start = max(after_gaps(start + 1, lefts[0] + 1, 1.7), default=start)
+    least = 1.7 if end < len(pieces) else 3
+    end = min(after_gaps(max(rights[-1] + 1, end - 3), end, least), default=end)
     return start, end
 
 
@@ -161,5 +168,5 @@ def _start_together(left: list[Piece], right: list[Piece]) -> bool:
         if lower.y - upper.y > 1.7 * lower.size or not (upper.is_wide or lower.text[0].islower())
     ]
     fresh = [lower for upper, lower in pairwise(dense) if not runs_on(upper, lower)]
-    together = sum(_index(fresh, piece.y - 2) < _index(fresh, piece.y + 2) for piece in starts)
+    together = sum(bool(between(fresh, piece.y - 2, piece.y + 2)) for piece in starts)
     return bool(starts) and together >= 0.75 * len(starts)

@@ -4,21 +4,10 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-UNMAPPED = "\ufffd"
+from corpus.formats.word.symbols import UNKNOWN, as_drawn
+
 BULLET = "•"
 
-_SYMBOL = {
-    code: sign
-    for first, signs in (
-        (0x20, " !∀#∃%&∋()*+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾"),
-        (0x61, "αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}∼"),
-        (0xA0, "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑"),
-    )
-    for code, sign in enumerate(signs, first)
-}
-_WINGDINGS = dict(
-    zip(b"\xdf\xe0\xe1\xe2\xe7\xe8\xe9\xea\xfb\xfc\xfd\xfe", "←→↑↓←→↑↓✗✓☒☑", strict=True)
-)
 _WINGDINGS_BULLETS = b"\x6e\x76\x9f\xa7\xa8\xd8\xfc"
 """What Word offers for lists. As signs of the Symbol font, these codes are hardly used."""
 _NOT_IN_SYMBOL = re.compile("[A-Za-z£³´¹»¥]")
@@ -48,23 +37,23 @@ class Font:
     def sign(self, code: int, is_mapped: bool) -> str:
         """The character for a code that PDFium gives, which is the font's own if not mapped."""
         if code > 0x10FFFF:
-            return UNMAPPED
+            return UNKNOWN
         character = chr(code)
         # Windows puts the glyphs of a font without letters at U+F000 and their own code.
         is_shifted = 0xF020 <= code <= 0xF0FF
         if self.is_pictures and (is_shifted or code < 0x100 or not is_mapped):
-            return _WINGDINGS.get(code & 0xFF, BULLET)
+            return as_drawn(chr(code & 0xFF), "wingdings").replace(UNKNOWN, BULLET)
         if is_shifted:
             if not self.is_symbol and code & 0xFF in _WINGDINGS_BULLETS:
                 return BULLET
-            return _SYMBOL.get(code & 0xFF, UNMAPPED)
+            return as_drawn(character, "symbol")
         if not is_mapped:
-            return UNMAPPED
+            return UNKNOWN
         # Where the font claims a Latin encoding, µg would be read as mg.
         if self.is_symbol and _NOT_IN_SYMBOL.match(character):
-            return _SYMBOL[code]
+            return as_drawn(character, "symbol")
         if 0xF730 <= code <= 0xF739 or 0xF761 <= code <= 0xF77A or 0xF7E0 <= code <= 0xF7FF:
             return chr(code & 0xFF)  # Adobe's old-style digits and small capitals.
         if unicodedata.category(character) in ("Cc", "Co") or code in (0xFFFE, 0xFFFF):
-            return _PRIVATE.get(code, UNMAPPED)
+            return _PRIVATE.get(code, UNKNOWN)
         return character

@@ -13,11 +13,13 @@ from itertools import pairwise
 from corpus.formats.pdf.geometry import Piece, Sheet, by_baseline, ends_sentence, joined
 
 _MAX_ROWS = 4
+_HEADER_MARGIN = 0.06
 _MARGIN = 0.14
 _NUMBER_MARGIN = 0.25
-"""Shares of the page's height. TeX sets a bare page number far inside the page."""
+"""Shares of the page's height: where no heading stands, where a header may, and where TeX may
+set a bare page number."""
 _APART_EM = 1.8
-_NEARBY_PAGES = 4
+_NEARBY_PAGES = 8
 
 _ROMAN = {
     "x" * tens + units: 10 * tens + value
@@ -77,7 +79,8 @@ def _margin(sheet: Sheet, rows: list[list[Piece]], body_size: float, is_top: boo
             break
         gap = abs(rows[index + 1][0].y - line.y) if index + 1 < len(rows) else sheet.height
         # A heading has some space below it too.
-        least = _APART_EM + 0.6 * (is_top and line.bold)
+        may_be_heading = is_top and line.bold and depth > _HEADER_MARGIN * sheet.height
+        least = 3.2 if may_be_heading and line.size >= body_size else _APART_EM
         found.append(_Row(sheet, pieces, line, depth, gap > least * body_size))
     for outer, inner in pairwise(found):
         outer.inner = inner
@@ -116,10 +119,11 @@ def _keys(row: _Row, body_size: float) -> Iterator[Hashable]:
         )
         if (number := _folio(piece.text)) and (is_alone or is_small):
             yield number - page
-    is_heading = line.size > 1.15 * body_size and row.depth > 0.06 * row.sheet.height
+    is_heading = line.size > 1.15 * body_size and row.depth > _HEADER_MARGIN * row.sheet.height
     if is_heading or _DOSE.fullmatch(line.text) or (ends_sentence(line.text) and not is_small):
         return
     yield line.text
+    yield from (piece.text for piece in row.pieces if piece.is_wide)
     for match in list(_NUMBER.finditer(line.text))[-8:]:
         before, after, offset = line.text[: match.start()], line.text[match.end() :], int(match[0])
         yield before, after, offset - page

@@ -1,6 +1,7 @@
 """What stands on a page. Lengths are points, from the top left as the text is read."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +9,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 WORD_GAP_EM = 0.15
+NARROW_GAP_EM = 0.4
+"""The widest gap inside a line where nothing shows that it is a space."""
 WIDE_GAP_EM = 0.7
 """More than a typewriter's space, and less than the narrowest gap between columns."""
 
@@ -88,6 +91,22 @@ def joined(row: list[Piece], text: str | None = None) -> Piece:
         all(piece.bold for piece in worded),
         all(piece.marked for piece in worded),
     )
+
+
+def is_walled_off(one: Piece, other: Piece, verticals: list[Rule]) -> bool:
+    """Whether a rule stands between two pieces of a row."""
+    first, end = (bisect_left(verticals, (x,)) for x in (one.right - 0.5, other.left + 0.5))
+    top = other.y - 0.6 * other.size
+    return any(rule.start < top and other.y < rule.end for rule in verticals[first:end])
+
+
+def between(pieces: list[Piece], top: float, bottom: float) -> list[Piece]:
+    """Those with their baseline in a range, of pieces that are sorted from the top down."""
+    return pieces[index_at(pieces, top) : index_at(pieces, bottom)]
+
+
+def index_at(pieces: list[Piece], y: float) -> int:
+    return bisect_left(pieces, y, key=attrgetter("y"))
 
 
 def usual_size(pieces: Iterable[Piece]) -> float:

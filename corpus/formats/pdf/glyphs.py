@@ -22,6 +22,8 @@ class Glyphs:
 
     code: Integers
     after_space: Flags
+    after_guess: Flags
+    """Whether PDFium inferred that space from a gap, and the file does not hold it."""
     run: Integers
     """Equal for the characters that one instruction draws."""
     box: Floats
@@ -67,9 +69,17 @@ def read_glyphs(text_page: pypdfium2.PdfTextPage) -> Glyphs | None:
 
     code, is_mapped = code[inked], is_mapped[inked]
     code[(code == _LINE_END_HYPHEN) & is_mapped] = ord("-")
+    is_space &= is_white
+    is_written = is_space.copy()
+    spaces = np.flatnonzero(is_space)
+    is_written[spaces] = bulk.integers("FPDFText_IsGenerated", page, spaces.tolist()) == 0
+    after_space, after_written = (
+        np.diff(np.cumsum(flags)[inked], prepend=0) > 0 for flags in (is_space, is_written)
+    )
     return Glyphs(
         code=_signs(code, is_mapped, fonts, font),
-        after_space=np.diff(np.cumsum(is_space & is_white)[inked], prepend=0) > 0,
+        after_space=after_space,
+        after_guess=after_space & ~after_written,
         run=run,
         box=box,
         origin=origin[run],

@@ -9,7 +9,8 @@ _HEAD = re.compile(r"(?:^|(?<=\W))(\w+)[-‐]$")
 _TAIL = re.compile(r"\w+")
 _CONJUNCTION = re.compile(r"(?:og|eller|samt|and|or|und|oder|och|hhv\.|henholdsvis)[ /]")
 _COMPOUND = re.compile(
-    r"non-|mave-tarm|tarm-kanal|hjerte-(?:kar|lunge)|øre-næse|næse-hals|blod-hjerne|follow-up"
+    r"(?:non|ikke|hiv|aids|covid)-|mave-tarm|tarm-kanal|hjerte-(?:kar|lunge)|øre-næse|næse-hals|blod-hjerne"
+    r"|follow-up"
 )
 """Written with a hyphen in any medical text, whatever the rest of the document shows."""
 
@@ -32,6 +33,9 @@ class Hyphenation:
         votes = [self._preference(*halves) for halves in breaks]
         joined, hyphened = sum(vote > 0 for vote in votes), sum(vote < 0 for vote in votes)
         is_rare = len(line_ends) > 200 and len(breaks) < 0.01 * len(line_ends)
+        # Browsers split words with U+2010, and so tell their hyphens from the author's.
+        ends = Counter(line[-1] for lines in passages for line in lines[:-1])
+        self._splitters = "‐" if ends["‐"] > max(4, ends["-"]) else "-‐"
         self._splits_words = joined > hyphened or not (is_rare or hyphened > joined + 2)
 
     def join(self, lines: list[str]) -> str:
@@ -43,9 +47,11 @@ class Hyphenation:
             if line[-2:-1].isalpha() and following[0].islower():
                 return line[:-1]
             line = line[:-1] + "-"
+        if line.endswith((" og -", " eller -")):  # As in "blodtryksmåling og -kontrol".
+            return line
         if line[-1] not in "-‐‑–/" or line[-2:-1] in " ":
             return line + " "
-        halves = _halves(line, following)
+        halves = _halves(line, following) if line[-1] in self._splitters else None
         preference = self._preference(*halves) if halves else 0
         if _CONJUNCTION.match(following + " ") and preference <= 0:
             return line + " "

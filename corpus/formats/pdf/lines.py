@@ -1,16 +1,13 @@
 """A sheet to its lines of prose and its table rows, in reading order."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from corpus.formats.pdf.columns import MARKER, Column, split_columns
-from corpus.formats.pdf.geometry import Piece, Sheet, by_baseline, joined, runs_on
+from corpus.formats.pdf.geometry import Piece, Sheet, by_baseline, ends_sentence, joined, runs_on
 from corpus.formats.pdf.tables import OVERLAP_EM, Row, Table, unruled_rows, with_ruled_tables
-
-_LEADER = re.compile(r"(?: ?[.·…]){5,} ?")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,7 +47,9 @@ def _frame(column: Column, page: int) -> Frame:
     ends = [upper.right for upper, lower in pairwise(lines) if runs_on(upper, lower)]
     if not ends:
         # The longest line of a list does not show where the margin is.
-        is_short = right - left < 0.75 * (column.limit - left)
+        longest = max(prose, key=lambda line: line.right)
+        is_wrapped = longest.width > 22 * longest.size and not ends_sentence(longest.text)
+        is_short = not is_wrapped and right - left < 0.75 * (column.limit - left)
         return Frame(page, left, column.limit if is_short else right, False)
     usual = Counter(map(round, ends)).most_common(1)[0][0]
     is_justified = sum(abs(end - usual) < 2 for end in ends) >= max(3, 0.7 * len(ends))
@@ -67,12 +66,8 @@ def _read(pieces: list[Piece], frame: Frame) -> Iterator[Line | Row]:
             yield from unruled_rows([piece for index in group for piece in bands[index]])
             continue
         for index in group:
-            for line in map(joined, by_baseline(bands[index])):
-                parts = _LEADER.split(line.text)
-                if len(parts) == 2 and all(parts):
-                    yield [[joined([line], part)] for part in parts]
-                else:
-                    yield Line(line, frame, marked[index])
+            for row in by_baseline(bands[index]):
+                yield Line(joined(row), frame, marked[index])
 
 
 def _join_marker(band: list[Piece]) -> bool:
@@ -90,27 +85,18 @@ def _join_marker(band: list[Piece]) -> bool:
 
 
 def _is_tabular(bands: list[list[Piece]], index: int, frame: Frame) -> bool:
-    """Whether a line's gaps part cells, and are not just stretched spaces."""
-    band = bands[index]
-    if len(band) < 2:
+    """Whether a line's gaps part cells, and are not just wide spaces."""
+    band, neighbours = bands[index], bands[max(index - 1, 0) : index] + bands[index + 1 : index + 2]
+    pairs = [(one, other) for one, other in pairwise(band) if other.left > one.right - 1]
+    if not pairs:
         return False
-    size, neighbours = band[0].size, bands[max(index - 1, 0) : index] + bands[index + 1 : index + 2]
-    gaps = [other.left - one.right for one, other in pairwise(band)]
-    if max(gaps) < 0:
-        return False
-    has_numbers = any(a.text[-1].isdigit() and b.text[0].isdigit() for a, b in pairwise(band))
-    is_aligned = any(
-        len(other) > 1 and all(_is_under(piece, other[1:]) for piece in band[1:])
-        for other in neighbours
-    )
-    is_flush = any(
-        abs(band[-1].right - x) < 2 for x in [frame.right, *(n[-1].right for n in neighbours)]
-    )
-    is_even = max(gaps) - min(gaps) < 0.3 * size and not any(" " in p.text for p in band[1:])
-    if is_flush and not is_aligned and (max(gaps) < 1.5 * size or is_even):
-        is_amid_prose = any(len(other) == 1 for other in neighbours) or frame.is_justified
-        return has_numbers and not is_amid_prose
-    return is_aligned or has_numbers or max(gaps) > 1.5 * size
+    if any(one.text[-1].isdigit() and other.text[0].isdigit() for one, other in pairs):
+        return True
+    if any(all(_is_under(piece, other[1:]) for piece in band[1:]) for other in neighbours):
+        return True
+    is_flush = frame.is_justified and abs(band[-1].right - frame.right) < 2
+    is_stretched = is_flush and band[0].text[0].islower()
+    return not is_stretched and any(b.left - a.right > 1.5 * b.size for a, b in pairs)
 
 
 def _is_under(piece: Piece, others: list[Piece]) -> bool:
@@ -124,18 +110,21 @@ def _is_under(piece: Piece, others: list[Piece]) -> bool:
 
 
 def _extend_tables(bands: list[list[Piece]], is_tabular: list[bool]) -> None:
-    """Adds the lines that hold only the rest of a wrapped cell, below a row and then above it."""
-    for order in (range(len(bands)), range(len(bands) - 1, -1, -1)):
-        second_column = 0.0
-        for near, index in pairwise(order):
-            if not is_tabular[near]:
-                continue
-            if len(bands[near]) > 1:
-                second_column = bands[near][1].left
-            line = joined(bands[index])
-            is_close = min(abs(line.y - piece.y) for piece in bands[near]) < 1.6 * line.size
-            is_in_first = line.right < second_column and not line.text[0].isupper()
-            if is_close and (
-                line.left > second_column - line.size or (is_in_first and near < index)
-            ):
+    """Adds the lines that hold only a part of a wrapped cell, below a row and above it."""
+    for start in [index for index, is_row in enumerate(is_tabular) if is_row]:
+        second_column = bands[start][1].left
+        for step in (1, -1):
+            found = []
+            for index in range(start + step, len(bands) if step > 0 else -1, step):
+                line = joined(bands[index])
+                distance = min(abs(line.y - piece.y) for piece in bands[index - step])
+                is_later = line.left > second_column - line.size
+                is_first = step > 0 and line.right < second_column and not line.text[0].isupper()
+                if is_tabular[index] or distance > 1.6 * line.size or not (is_later or is_first):
+                    break
+                found.append(index)
+            # A cell does not begin in the middle of a sentence.
+            while step < 0 and found and bands[found[-1]][0].text[0].islower():
+                found.pop()
+            for index in found:
                 is_tabular[index] = True

@@ -20,6 +20,11 @@ _OPENING = re.compile(rf"(?:{MARKER.pattern}) ")
 _BULLET = re.compile(rf"[{BULLETS}] ?|[-–—−*] (?!\d)")
 _FIRST_WORD = re.compile(r"(?:[\d<>≤≥(][\d.,]* )*[^ -]*-?")
 """A number is often bound to its unit, and moves to the next line with it."""
+_SPLIT_WORD = re.compile(r"\w[-‐–\xad]")
+_SECTION = re.compile(r"\d+\.\d")
+_ORDINAL = re.compile(r"\d+\.(?:\d| [a-zæøå])")
+"""As in 3. trimester and 2.5 mg, which open no list item."""
+_CAPTION = re.compile(r"(?:tabel|table|tabla|figur[ae]?|fig\.|boks|box) ?\d", re.I)
 _ABBREVIATION = re.compile(r"\b(?:ca|pkt|fx|f\.eks|bl\.a|jf|dvs|evt|nr|pr|maks|fig|e\.g|i\.e)\.$")
 
 
@@ -76,9 +81,6 @@ def _gather(items: list[Line | Row]) -> list[_Draft | Row]:
     return blocks
 
 
-_CAPTION = re.compile(r"(?:tabel|table|tabla|figur[ae]?|fig\.|boks|box) ?\d", re.I)
-
-
 def _leadings(pieces: list[Piece]) -> dict[float, float]:
     """For each font size, the usual distance between the lines of a paragraph."""
     steps: defaultdict[float, Counter[float]] = defaultdict(Counter)
@@ -106,54 +108,60 @@ def _resumes(last: Line, line: Line) -> bool:
 
 def _continues(draft: _Draft, line: Line, leadings: dict[float, float]) -> bool:
     last = draft.lines[-1]
-    upper, lower, frame = last.piece, line.piece, last.frame
-    size = upper.size
+    upper, lower, size = last.piece, line.piece, last.piece.size
     if abs(lower.size - size) > 0.1 * size or lower.text[0] in BULLETS:
         return False
     is_finished = ends_sentence(upper.text) and not _ABBREVIATION.search(upper.text[-8:])
-    is_lower = lower.text[0].islower()
-    word = _FIRST_WORD.match(lower.text)
-    word_width = lower.width * (word.end() + 1 if word else 1) / len(lower.text)
-    room = frame.right - upper.right
-    is_full = room < (size if frame.is_justified and is_finished else 1.15 * word_width + size / 2)
+    is_full, is_lower = _is_full(last, lower, is_finished), lower.text[0].islower()
     is_mid_sentence = not is_finished and (is_full or _is_cut_off(last))
+    is_first = len(draft.lines) == 1
 
-    is_below = frame.page == line.frame.page and lower.y > upper.y and lower.left < upper.right
-    if is_below:
-        step, indent = lower.y - upper.y, lower.left - upper.left
-        own = upper.y - draft.lines[-2].piece.y if len(draft.lines) > 1 else 0
-        leading = own if size / 2 < own < 2.5 * size else leadings.get(size, 1.35 * size)
-        is_sure = is_mid_sentence and is_lower and not own
-        if step > (max(2.5 * size, leading) if is_sure else leading + 0.22 * size):
-            # A picture may stand in the middle of a sentence.
-            return is_mid_sentence and is_lower and step > 5 * size and not _opens_item(line)
-    else:
-        indent = (lower.left - line.frame.left) - (upper.left - frame.left)
-
-    if _opens_item(line):
-        is_next_item = draft.is_item and (
-            indent < -size / 2 or (len(draft.lines) == 1 and indent < size / 2)
-        )
-        if line.has_marker or is_next_item or not (is_mid_sentence and is_full):
-            return False
-    if is_lower and upper.text[-1] in "-\xad" and upper.text[-2:-1].isalnum():
-        return True
-    if is_lower and is_mid_sentence:
-        return not (upper.bold > lower.bold and not is_full)
-    if (upper.bold, upper.marked) != (lower.bold, lower.marked) and not (is_full and is_lower):
-        is_emphasis = is_mid_sentence and is_full and len(draft.lines) > 1 and is_below
-        if not is_emphasis and not (is_full and is_below and not (upper.bold or lower.bold)):
-            return False
-    if is_below and _is_centred(upper, lower) and size > 13 and not is_finished:
-        return True
-    if not is_finished:
-        is_in_line = len(draft.lines) == 1 or abs(indent) < size / 2
-        return is_in_line and (is_full or (is_mid_sentence and not lower.text[0].isupper()))
-    if not is_full or not (is_below or frame.is_justified or is_lower):
+    is_below = last.frame.page == line.frame.page and lower.y > upper.y and lower.left < upper.right
+    shift = 0 if is_below else line.frame.left - last.frame.left
+    indent = (lower.left - upper.left - shift) / size
+    if is_below and lower.y - upper.y > _leading(draft, leadings) + 0.22 * size:
+        # The spacing may be double, or a picture may stand in the middle of the sentence.
+        is_plausible = is_first or lower.y - upper.y > 5 * size
+        return is_plausible and is_mid_sentence and is_lower and not _opens_item(line)
+    if _CAPTION.match(lower.text) and not (is_mid_sentence and is_below):
         return False
-    if len(draft.lines) > 1:
-        return abs(indent) < size / 2
-    return indent > size / 2 if draft.is_item and indent > size / 2 else indent < size / 2
+    if _opens_item(line):
+        is_next_item = draft.is_item and indent < (0.5 if is_first else -0.5)
+        if line.has_marker or is_next_item or is_finished or not is_full:
+            return False
+
+    if _SPLIT_WORD.search(upper.text[-2:]) and (is_lower or upper.is_wide):
+        return True
+    if upper.bold > lower.bold and not (is_full and (is_lower or not is_first)):
+        return False
+    if is_lower and is_mid_sentence:
+        return True
+    if lower.bold > upper.bold and not (is_mid_sentence and is_below):
+        return False
+    if not is_finished:
+        is_title = is_below and size > 13 and _is_centred(upper, lower)
+        is_wrapped = is_full or (is_mid_sentence and not lower.text[0].isupper())
+        return is_title or (is_wrapped and (is_first or abs(indent) < 0.5))
+    if not is_full or not (is_below or last.frame.is_justified or is_lower):
+        return False
+    return (draft.is_item or indent < 0.5) if is_first else abs(indent) < 0.5
+
+
+def _is_full(line: Line, following: Piece, is_finished: bool) -> bool:
+    """Whether the line ended because the next word had no room on it."""
+    room, size = line.frame.right - line.piece.right, line.piece.size
+    if line.frame.is_justified and is_finished:
+        return room < size / 2
+    word = _FIRST_WORD.match(following.text)
+    width = following.width * (word.end() + 1 if word else 1) / len(following.text)
+    # The word's width is a guess from its length, and capitals are wide.
+    return room < (1.15 if is_finished else 1.4) * width + size / 2
+
+
+def _leading(draft: _Draft, leadings: dict[float, float]) -> float:
+    last = draft.lines[-1].piece
+    own = last.y - draft.lines[-2].piece.y if len(draft.lines) > 1 else 0
+    return own if 0.5 < own / last.size < 2.5 else leadings.get(last.size, 1.35 * last.size)
 
 
 def _is_centred(upper: Piece, lower: Piece) -> bool:
@@ -174,8 +182,10 @@ def _classified(text: str, draft: _Draft, body_size: float) -> tuple[str, Kind]:
         is_styled &= first.piece.size > 0.9 * body_size and "://" not in text
         if (is_styled or first.piece.size > 1.15 * body_size) and text[-1] not in ".,;":
             return text, Kind.HEADING
-    is_decimal = not first.has_marker and re.match(r"\d+\.\d", text)
-    return text, Kind.LIST_ITEM if draft.is_item and not is_decimal else Kind.TEXT
+        if first.has_marker and _SECTION.match(text) and not ends_sentence(text):
+            return text, Kind.HEADING
+    is_item = first.has_marker or (draft.is_item and not _ORDINAL.match(text))
+    return text, Kind.LIST_ITEM if is_item else Kind.TEXT
 
 
 def _cell_text(cell: Cell, hyphenation: Hyphenation) -> str:

@@ -1,13 +1,25 @@
 """Runs in one font to pieces: text that reads on without a wide gap, whatever was drawn first."""
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
-from corpus.formats.pdf.fonts import BULLET, UNMAPPED
-from corpus.formats.pdf.geometry import WIDE_GAP_EM, WORD_GAP_EM, Piece, Rule, Sheet, joined
+from corpus.formats.pdf.fonts import BULLET
+from corpus.formats.pdf.geometry import (
+    NARROW_GAP_EM,
+    WIDE_GAP_EM,
+    WORD_GAP_EM,
+    Piece,
+    Rule,
+    Sheet,
+    between,
+    is_walled_off,
+    joined,
+)
+from corpus.formats.pdf.justification import join_stretched
+from corpus.formats.word.symbols import UNKNOWN
 from corpus.html.scripts import footnote_mark, subscript, superscript
 
 BULLETS = BULLET + "●○◦▪▫■□◆◇♦❖►▶▸➢➤‣⁃∙·❑❏☐"
@@ -17,6 +29,7 @@ _BAND = 8
 _REFERENCES = re.compile(r"\d{1,3}(?:[,–-] ?\d{1,3})*\)?")
 _TAKES_POWER = re.compile(r"(?:(?<![\d,.])10|(?<![^\W\d])(?:[cdkmnµμ]m|[^\W\dglL])|[\s(/)-]|^)$")
 """Ten, a length, a variable or a bracket; or nothing, as before an isotope."""
+_LEADER = re.compile(r" ?(?:[.·…] ?){5,}")
 _HIDDEN_HYPHEN = re.compile("(?<=[a-zæøåà-ü])\xad(?=[a-zæøåà-ü])")
 
 
@@ -24,12 +37,13 @@ def assemble(sheet: Sheet, dots: list[list[float]]) -> None:
     """Replaces the sheet's runs with pieces, and takes underlines out of its rules."""
     _lower_initials(sheet.pieces)
     chains = _chains(sheet.pieces, sheet.verticals)
-    sheet.pieces = [piece for chain in chains if (piece := _piece(chain)).text]
+    sheet.pieces = [part for chain in chains for part in _without_leader(_piece(chain))]
     if sheet.horizontals or dots:
         pieces = sorted(sheet.pieces, key=attrgetter("y"))
         sheet.horizontals = [rule for rule in sheet.horizontals if not _underline(rule, pieces)]
         for left, _, right, bottom in dots:
             _add_bullet(left, right, bottom, pieces)
+    sheet.pieces = join_stretched(sheet.pieces, sheet.verticals)
 
 
 def _lower_initials(runs: list[Piece]) -> None:
@@ -79,15 +93,9 @@ def _follows(end: Piece, run: Piece, chain: list[Piece], verticals: list[Rule]) 
     if len(chain) == 1 and end.text.strip() in BULLETS:
         reach = 4.0
     else:
-        reach = WIDE_GAP_EM if offset < 0.2 * large or small < 0.9 * large else 0.3
-    if not -0.6 * large < gap < reach * large:
-        return False
-    index = bisect_left(verticals, end.right - 0.5, key=attrgetter("at"))
-    while index < len(verticals) and verticals[index].at < run.left + 0.5:
-        if verticals[index].start < run.y - 0.8 * small and run.y < verticals[index].end:
-            return False
-        index += 1
-    return True
+        is_level = offset < 0.2 * large or small < 0.9 * large
+        reach = WIDE_GAP_EM if is_level and run.text[0] == " " else NARROW_GAP_EM
+    return -0.6 * large < gap < reach * large and not is_walled_off(end, run, verticals)
 
 
 def _piece(chain: list[Piece]) -> Piece:
@@ -114,8 +122,8 @@ def _text(chain: list[Piece]) -> str:
         least = 0.05 if run.text[0] == " " and not level else WORD_GAP_EM
         parts.append((level, " " * (run.left - right > least * size) + run.text.lstrip()))
         right = max(right, run.right)
-    if parts[0][1] == UNMAPPED and chain[1].left - chain[0].right > 0.5 * size:
-        parts[0] = (0, BULLET if chain[1].text.lstrip()[0].isalpha() else UNMAPPED)
+    if parts[0][1] == UNKNOWN and chain[1].left - chain[0].right > 0.5 * size:
+        parts[0] = (0, BULLET if chain[1].text.lstrip()[0].isalpha() else UNKNOWN)
     text = ""
     for level, group in groupby(parts, key=lambda part: part[0]):
         part = "".join(part for _, part in group)
@@ -134,14 +142,23 @@ def _raised(text: str, before: str) -> str:
     return footnote_mark(text)
 
 
-def _near(pieces: list[Piece], top: float, bottom: float) -> list[Piece]:
-    start, end = (bisect_left(pieces, y, key=attrgetter("y")) for y in (top, bottom))
-    return pieces[start : min(end, start + 50)]
+def _without_leader(piece: Piece) -> list[Piece]:
+    """What stands on each side of a row of dots, as in a table of contents."""
+    leader = _LEADER.search(piece.text)
+    if not leader:
+        return [piece] if piece.text else []
+    before, after = piece.text[: leader.start()], piece.text[leader.end() :]
+    letter = min(piece.size / 2, piece.width / len(piece.text))
+    parts = (
+        replace(piece, text=before, right=piece.left + letter * len(before)),
+        replace(piece, text=after, left=piece.right - letter * len(after)),
+    )
+    return [part for part in parts if part.text]
 
 
 def _underline(rule: Rule, pieces: list[Piece]) -> bool:
     """Whether the rule underlines text, which is then marked if all of it is underlined."""
-    for piece in _near(pieces, rule.at - 5, rule.at + 1):
+    for piece in between(pieces, rule.at - 5, rule.at + 1)[:50]:
         slack = 0.35 * piece.size
         is_within = piece.left - slack < rule.start and rule.end < piece.right + slack
         if is_within and rule.at - piece.y < 0.3 * piece.size:
@@ -152,7 +169,7 @@ def _underline(rule: Rule, pieces: list[Piece]) -> bool:
 
 def _add_bullet(left: float, right: float, bottom: float, pieces: list[Piece]) -> None:
     """Browsers draw a list's bullets as shapes."""
-    for piece in _near(pieces, bottom - 1, bottom + 6):
+    for piece in between(pieces, bottom - 1, bottom + 6)[:50]:
         if 0 < piece.left - right < 1.5 * piece.size and right - left < 0.6 * piece.size:
             piece.text, piece.left = f"{BULLET} {piece.text}", left
             return

@@ -10,7 +10,6 @@ import pypdfium2.raw as pdfium
 from corpus.document import Kind, to_paragraphs
 from corpus.formats.extracted import Extracted
 from corpus.formats.pdf.drawings import read_drawings
-from corpus.formats.pdf.fonts import UNMAPPED
 from corpus.formats.pdf.furniture import remove_furniture
 from corpus.formats.pdf.geometry import Sheet, usual_size
 from corpus.formats.pdf.glyphs import read_glyphs
@@ -18,6 +17,7 @@ from corpus.formats.pdf.lines import read_lines
 from corpus.formats.pdf.metadata import stated_title, tdm_reserved
 from corpus.formats.pdf.paragraphs import read_paragraphs
 from corpus.formats.pdf.sheets import to_sheets
+from corpus.formats.word.symbols import UNKNOWN
 from meda_core.errors import UserError, require
 
 MAX_PAGES = 10_000
@@ -68,7 +68,7 @@ def read_pdf(data: bytes) -> Extracted:
 
     texts = [paragraph.text for paragraph in paragraphs]
     require(
-        sum(text.count(UNMAPPED) for text in texts) * 2 < sum(len(t) - t.count(" ") for t in texts),
+        sum(text.count(UNKNOWN) for text in texts) * 2 < sum(len(t) - t.count(" ") for t in texts),
         f"has fonts that do not say which letters they draw, so its text is unreadable. {_OCR}",
     )
     headings = (paragraph.text for paragraph in paragraphs[:5] if paragraph.kind is Kind.HEADING)
@@ -113,11 +113,11 @@ def _read_page(page: pypdfium2.PdfPage, number: int, pages: _Pages) -> None:
 
 
 def _notes(pages: _Pages, scanned: int, texts: list[str]) -> tuple[str, ...]:
-    unmapped = sum(UNMAPPED in text for text in texts)
+    unmapped = sum(UNKNOWN in text for text in texts)
     notes = {
         f"{scanned} of {pages.count} pages had no text, and may be scanned. {_OCR}": scanned,
         f"{pages.broken} of {pages.count} pages are broken, and were left out.": pages.broken,
         f"{unmapped} of {len(texts)} paragraphs have characters that their font does not name, "
-        f"shown as {UNMAPPED}.": unmapped,
+        f"shown as {UNKNOWN}.": unmapped,
     }
     return tuple(note for note, count in notes.items() if count)

@@ -6,7 +6,7 @@ import numpy as np
 
 from corpus.formats.pdf.bulk import Flags, Floats
 from corpus.formats.pdf.drawings import Box, Drawings, rules
-from corpus.formats.pdf.geometry import WIDE_GAP_EM, WORD_GAP_EM, Piece, Rule, Sheet
+from corpus.formats.pdf.geometry import NARROW_GAP_EM, WIDE_GAP_EM, WORD_GAP_EM, Piece, Rule, Sheet
 from corpus.formats.pdf.glyphs import Glyphs
 from corpus.formats.pdf.pieces import assemble
 
@@ -99,7 +99,8 @@ def _with_accents(glyphs: Glyphs) -> Glyphs:
                 whole = unicodedata.normalize("NFC", base + _ACCENTS[code[accent]])
                 if len(whole) == 1:
                     code[letter], keep[accent] = ord(whole), False
-                    glyphs.after_space[letter] = glyphs.after_space[min(accent, letter)]
+                    for flags in (glyphs.after_space, glyphs.after_guess):
+                        flags[letter] = flags[min(accent, letter)]
                     break
     return glyphs[keep]
 
@@ -120,9 +121,14 @@ def _runs(glyphs: Glyphs, verticals: list[Rule]) -> list[Piece]:
     """Neighbouring glyphs in one style. The text begins with a space if one was drawn there."""
     left, right, y, size = glyphs.box[:, 0], glyphs.box[:, 2], glyphs.origin[:, 1], glyphs.size
     gap = (left - np.roll(right, 1)) / size
+    is_written = glyphs.after_space & ~glyphs.after_guess
+    # TeX writes no spaces. In other files, a gap without one is not between the words of a line.
+    may_be_space = is_written if is_written.sum() > glyphs.after_guess.sum() else glyphs.after_space
     is_new_run = _changes(glyphs.run)
     starts = (
-        (gap > WIDE_GAP_EM)
+        (gap > np.where(may_be_space, WIDE_GAP_EM, NARROW_GAP_EM))
+        # An exponent that is drawn later may stand in the gap.
+        | (is_new_run & (gap > np.where(is_written, 0.5, WORD_GAP_EM)))
         | (left < np.roll(left, 1) - 0.3 * size)
         | (abs(y - np.roll(y, 1)) > 0.05 * size)
         | _changes(size)
@@ -135,12 +141,10 @@ def _runs(glyphs: Glyphs, verticals: list[Rule]) -> list[Piece]:
         before, after, level = right[spaced - 1], left[spaced], y[spaced]
         for at, top, bottom in verticals:
             starts[spaced[(before < at) & (at < after) & (top < level) & (level < bottom)]] = True
-    # Between runs, PDFium's guess at a space depends on the order of drawing.
-    is_spaced = np.where(
-        is_new_run & ~starts,
-        gap > np.where(glyphs.after_space, 0.02, WORD_GAP_EM),
-        glyphs.after_space,
-    )
+    # PDFium guesses at spaces in spaced-out words too. The box of an f or an italic hides a gap.
+    overhangs = glyphs.italic | np.roll(glyphs.italic | (glyphs.code == ord("f")), 1)
+    is_guessed = glyphs.after_guess & (gap > np.where(overhangs, 0, WORD_GAP_EM))
+    is_spaced = np.where(starts, may_be_space, is_written | is_guessed)
     ends = np.cumsum(1 + is_spaced)
     codes = np.full(ends[-1], ord(" "), "<u4")
     codes[ends - 1] = glyphs.code

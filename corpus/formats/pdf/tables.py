@@ -6,8 +6,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from operator import attrgetter
+from typing import NamedTuple
 
-from corpus.formats.pdf.geometry import Piece, Rule, Sheet, by_baseline, joined, runs_on
+from corpus.formats.pdf.columns import split_columns
+from corpus.formats.pdf.geometry import (
+    Piece,
+    Rule,
+    Sheet,
+    between,
+    by_baseline,
+    index_at,
+    joined,
+    runs_on,
+)
 from corpus.html.tables import MAX_REPEATED_CHARACTERS
 
 Cell = list[Piece]
@@ -23,6 +34,15 @@ class Table(Piece):
     """Takes its place among the pieces of a sheet."""
 
     rows: list[Row] = field(default_factory=list)
+
+
+class _Strip(NamedTuple):
+    top: Rule
+    bottom: Rule
+    pieces: list[Piece]
+    has_walls: bool
+    has_cells: bool
+    is_row: bool
 
 
 def with_ruled_tables(sheet: Sheet) -> list[Piece]:
@@ -45,7 +65,7 @@ def with_ruled_tables(sheet: Sheet) -> list[Piece]:
             rows = _ruled_rows(inside, top, bottom, sheet)
             table = Table("|", top.start, top.end, inside[0].y, inside[0].size, rows=rows)
             pieces = [piece for piece in pieces if id(piece) not in taken]
-            pieces.insert(bisect_left(pieces, table.y, key=attrgetter("y")), table)
+            pieces.insert(index_at(pieces, table.y), table)
     return pieces
 
 
@@ -57,33 +77,30 @@ def unruled_rows(pieces: list[Piece]) -> list[Row]:
 def _ruled_areas(
     stack: list[Rule], pieces: list[Piece], verticals: list[Rule]
 ) -> Iterator[tuple[Rule, Rule, list[Piece]]]:
-    """Runs of strips between the rules that hold cells, and not prose."""
-    strips = []
-    for top, bottom in pairwise(stack):
-        start, end = (bisect_left(pieces, r.at, key=attrgetter("y")) for r in (top, bottom))
-        inside = [p for p in pieces[start:end] if p.right > top.start and p.left < top.end]
-        walls = [
-            r.at for r in _walls(verticals, top, bottom) if r.end - r.start > bottom.at - top.at - 4
-        ]
-        is_walled = any(top.start + 5 < x < top.end - 5 for x in walls)
-        has_cells = bool(inside) and (is_walled or _has_cells(inside))
-        is_title = len(inside) == 1 and (bool(walls) or bottom.at - top.at < 2.5 * inside[0].size)
-        fits = all(
-            top.start - 3 < p.left and p.right < top.end + 3 and not isinstance(p, Table)
-            for p in inside
-        )
-        is_page = (
-            len(inside) > 30
-            and not (is_walled and len(walls) > 2 < len(stack))
-            and _is_prose(inside)
-        )
-        strips.append(
-            (fits and not is_page and (has_cells or is_title), has_cells, top, bottom, inside)
-        )
-    for is_table, group in groupby(strips, key=lambda strip: strip[0]):
+    """Runs of the strips between the rules that hold cells, and not prose."""
+    strips = [_strip(top, bottom, pieces, verticals) for top, bottom in pairwise(stack)]
+    for (is_row, _), group in groupby(strips, key=lambda strip: (strip.is_row, strip.has_walls)):
         run = list(group)
-        if is_table and len(run) > 1 and sum(strip[1] for strip in run) * 2 >= len(run):
-            yield run[0][2], run[-1][3], [piece for strip in run for piece in strip[4]]
+        if is_row and len(run) > 1 and sum(strip.has_cells for strip in run) * 2 >= len(run):
+            yield run[0].top, run[-1].bottom, [piece for strip in run for piece in strip.pieces]
+
+
+def _strip(top: Rule, bottom: Rule, pieces: list[Piece], verticals: list[Rule]) -> _Strip:
+    beside = between(pieces, top.at, bottom.at)
+    inside = [piece for piece in beside if piece.right > top.start and piece.left < top.end]
+    height = bottom.at - top.at
+    walls = [r.at for r in _walls(verticals, top, bottom) if r.end - r.start > height - 4]
+    is_divided = any(top.start + 5 < x < top.end - 5 for x in walls)
+    has_cells = bool(inside) and (is_divided or _has_cells(inside))
+    is_title = len(inside) == 1 and (bool(walls) or height < 2.5 * inside[0].size)
+    is_row = (has_cells or is_title) and all(
+        top.start - 3 < piece.left and piece.right < top.end + 3 and not isinstance(piece, Table)
+        for piece in inside
+    )
+    # Columns of prose stand between rules too: those of a frame, or of two tables.
+    if is_row and len(inside) > (40 if is_divided else 5):
+        is_row = len(list(split_columns(inside, top.end))) == 1
+    return _Strip(top, bottom, inside, bool(walls), has_cells, is_row)
 
 
 def _walls(verticals: list[Rule], top: Rule, bottom: Rule) -> list[Rule]:
@@ -101,10 +118,6 @@ def _has_cells(pieces: list[Piece]) -> bool:
     starts = _column_starts(pieces)
     spanning = sum(_column(p.left, starts) != _column(p.right - 1, starts) for p in pieces)
     return len(starts) > 1 and spanning * 4 <= len(by_baseline(pieces))
-
-
-def _is_prose(pieces: list[Piece]) -> bool:
-    return sum(p.is_wide and p.text[0].islower() for p in pieces) > 0.3 * len(pieces)
 
 
 def _ruled_rows(pieces: list[Piece], top: Rule, bottom: Rule, sheet: Sheet) -> list[Row]:
@@ -157,8 +170,18 @@ def _column_starts(pieces: list[Piece]) -> list[float]:
                 min(lefts[first], piece.left),
                 max(rights[first], piece.right),
             )
-    # A column begins where the one before it ends, so that a centred head finds it.
-    return [lefts[0], *rights[:-1]]
+    levels: defaultdict[int, set[int]] = defaultdict(set)
+    for level, row in enumerate(by_baseline(pieces)):
+        for piece in row:
+            levels[bisect_right(rights, piece.left)].add(level)
+    # Neighbours that share no line are one column, such as a centred head over short numbers.
+    starts, used = [lefts[0]], levels[0]
+    for index in range(1, len(lefts)):
+        if used & levels[index]:
+            starts.append(rights[index - 1])
+            used = set()
+        used |= levels[index]
+    return starts
 
 
 def _column(x: float, starts: list[float]) -> int:
@@ -169,19 +192,19 @@ def _split_rows(pieces: list[Piece], starts: list[float]) -> list[list[Piece]]:
     """Tells a new row from the further lines of wrapped cells, by spacing and by wording."""
     bands = by_baseline(pieces, OVERLAP_EM)
     steps = [min(p.y for p in lower) - max(p.y for p in upper) for upper, lower in pairwise(bands)]
-    tight = min([*steps, 1.4 * pieces[0].size])
+    tight = max(min([*steps, 1.4 * pieces[0].size]), pieces[0].size)
     is_padded = sum(step > 1.2 * tight for step in steps) * 4 > len(steps)
     rows = [bands[0]]
     for band, step in zip(bands[1:], steps, strict=True):
         above = {_column(p.left, starts): p for p in sorted(rows[-1][-40:], key=attrgetter("y"))}
         cells = {_column(piece.left, starts): piece for piece in band}
-        wrapped = [c in above and _is_wrapped(above[c], piece) for c, piece in cells.items()]
-        is_part = len(cells) < len(above) or len(cells) == 1
+        wrapped = [_is_wrapped(above[c], piece) for c, piece in cells.items() if c in above]
+        is_part = len(cells) < len(above)
         if len(cells) == 1:
             goes_on = 0 not in cells or all(wrapped) or is_padded
         else:
-            goes_on = all(wrapped) or (any(wrapped) and (is_padded or (is_part and wrapped[0])))
-        if step < 1.2 * tight and goes_on:
+            goes_on = any(wrapped) and (all(wrapped) or is_padded or (is_part and wrapped[0]))
+        if goes_on and step < (1.7 * band[0].size if all(wrapped) else 1.2 * tight):
             rows[-1] += band
         else:
             rows.append(band)
