@@ -1,113 +1,181 @@
-"""Storing users' files."""
+"""Storing users' files. Workers read and prepare them, and only the driver has the database."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
-from corpus.file_names import register_file
-from corpus.readers import READERS, Origin
+from corpus.document import Document, document_id
+from corpus.files.listing import find_files
+from corpus.files.names import KnownFile
+from corpus.files.pieces import Entry, Piece, Problem, Whole
+from corpus.files.plan import Task, plan_import
+from corpus.files.problems import Problems
+from corpus.files.reading import Outcome, read_pieces
+from corpus.files.receipts import Receipt
+from corpus.files.splitting import pieces_of
+from corpus.files.tally import Tally
+from corpus.files.writing import Writer
+from corpus.formats.extracted import Extracted
+from corpus.removal import is_source_removed
 from corpus.settings.importing import ImportSettings
-from corpus.store import Change, retire_documents, store_documents
+from corpus.store import Change, Prepared, prepare
 from db.database import Database
 from db.tables import documents
-from meda_core.batching import batches
-from meda_core.errors import UserError, require
-from meda_core.files import LITTER, file_checksum
+from meda_core.errors import require
 from meda_core.normal_form import normalise
 from meda_core.progress import Meter, progress
-from meda_core.records import suffix_of
 
-PARAGRAPHS_PER_COMMIT = 20_000
-PROBLEMS_SHOWN = 20
+Read = tuple[KnownFile, Piece, Outcome[Prepared | None]]
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class ImportSummary:
     source: str
-    changes: Counter[Change] = field(default_factory=Counter)
-    retired: int = 0
-    problem_count: int = 0
-    first_problems: list[str] = field(default_factory=list)
-
-    def report(self, problem: str) -> None:
-        self.problem_count += 1
-        if self.problem_count <= PROBLEMS_SHOWN:
-            self.first_problems.append(problem)
+    changes: Counter[Change]
+    retired: int
+    problems: Problems
 
     def require_complete(self) -> None:
-        heading = f"{self.problem_count:,} of the files or lines could not be imported:"
-        require(not self.problem_count, "\n  ".join([heading, *self.first_problems]))
+        self.problems.require_none("imported")
 
     def __str__(self) -> str:
-        counts = ", ".join(f"{self.changes[change]:,} {change}" for change in Change)
-        return f"Documents imported into {self.source}: {counts}, {self.retired:,} retired."
+        stored = (change for change in Change if change is not Change.REMOVED)
+        counts = ", ".join(f"{self.changes[change]:,} {change}" for change in stored)
+        line = f"Documents imported into {self.source}: {counts}, {self.retired:,} retired."
+        if removed := self.changes[Change.REMOVED]:
+            line += f" Left out: {removed:,} removed with `meda remove`."
+        return line
 
 
 def import_files(database: Database, settings: ImportSettings) -> ImportSummary:
     """Store all that can be read, and note what cannot."""
-    summary = ImportSummary(settings.source)
-    files = list(_files(settings.paths))
-    with progress("Importing documents") as meter:
-        for path, name in files:
-            try:
-                origin = _origin(database, settings, path, name, summary)
-                _import_file(database, origin, summary, meter)
-            except UserError as error:
-                summary.report(str(error))
-            except OSError as error:
-                summary.report(f"{path}: {error.strerror}.")
-    return summary
+    files, problems, writer = find_files(settings.paths), Problems(), Writer(database)
+    with database.read() as connection:
+        require(
+            not is_source_removed(connection, settings.source),
+            f"The source '{settings.source}' was removed with `meda remove`. "
+            "Allow it again there, or import under another name.",
+        )
+    with database.lock(f"import into {settings.source}", wait=True):
+        plan = plan_import(database, files, settings, problems)
+        for file in plan.moved:
+            writer.note(file)
+        tasks = {task.known: task for task in plan.tasks}
+        total = sum(_kilobytes(task) for task in plan.tasks)
+        with (
+            TemporaryDirectory(prefix="meda-") as folder,
+            progress("Importing kB", total) as meter,
+            closing(_jobs(plan.tasks, Path(folder), settings.text_column)) as jobs,
+            closing(read_pieces(jobs, _prepare)) as outcomes,
+        ):
+            for file, read in groupby(outcomes, lambda each: each[0]):
+                _store(database, writer, tasks[file], _metered(read, tasks[file], meter), problems)
+        writer.commit()
+    skipped = Counter({Change.UNCHANGED: plan.unchanged, Change.REMOVED: plan.removed})
+    return ImportSummary(settings.source, writer.changes + skipped, writer.retired, problems)
 
 
-def _files(paths: tuple[str, ...]) -> Iterator[tuple[Path, str]]:
-    """Each file, with its path from the folder that the user named."""
-    for path in map(Path, paths):
-        require(path.exists(), f"There is no file or folder {path}. Check the spelling.")
-        if not path.is_dir():
-            yield path, path.name
-            continue
-        found = ((file, file.relative_to(path)) for file in sorted(path.rglob("*")))
-        inside = [
-            (file, Path(path.resolve().name, relative).as_posix())
-            for file, relative in found
-            if (file.is_symlink() or file.is_file()) and file.name not in LITTER
-            if not any(part.startswith(".") for part in relative.parts)
-        ]
-        require(inside, f"The folder {path} holds no files.")
-        yield from inside
+def _jobs(
+    tasks: Iterable[Task], folder: Path, column: str
+) -> Generator[tuple[KnownFile, Piece], None, None]:
+    for task in tasks:
+        failed = set(task.receipt.failed) if task.receipt else None
+        for piece in pieces_of(task.file, folder, column):
+            if failed is None or isinstance(piece, Problem) or _id(task.known, piece) in failed:
+                yield task.known, piece
+            elif isinstance(piece, Whole):
+                piece.discard()
 
 
-def _origin(
-    database: Database, settings: ImportSettings, path: Path, name: str, summary: ImportSummary
-) -> Origin:
-    require(not path.is_dir(), f"{path} is a link to a folder. Name it on its own to import it.")
-    require(
-        suffix_of(path) in READERS,
-        f"No reader for {path}. Convert it to one of: {', '.join(READERS)}.",
+def _id(file: KnownFile, piece: Whole | Entry) -> int:
+    return document_id(file.source, piece.url, file.name)
+
+
+def _prepare(file: KnownFile, piece: Whole | Entry, extracted: Extracted) -> Prepared | None:
+    """Runs in a worker. A record may be empty, but a file should not be."""
+    if not extracted.paragraphs:
+        require(isinstance(piece, Entry), f"{piece.label} holds no text.")
+        return None
+    document = Document(
+        source=file.source,
+        url=piece.url,
+        file=file.name,
+        paragraphs=extracted.paragraphs,
+        title=extracted.title,
+        licence=file.licence,
     )
-    facts = {"checksum": file_checksum(path), "licence": normalise(settings.licence)}
-    with database.write() as connection:
-        name, licence = register_file(connection, settings.source, path, wanted_name=name, **facts)
-    return Origin(path, name, settings.source, licence, summary.report)
+    if isinstance(piece, Whole):
+        stem = normalise(PurePosixPath(piece.url.removesuffix(".gz")).stem)
+        return prepare(replace(document, title=document.title or stem))
+    return prepare(
+        replace(
+            document,
+            department=normalise(piece.department),
+            licence=normalise(piece.licence) or file.licence,
+            retrieved_at=piece.retrieved_at or document.retrieved_at,
+        )
+    )
 
 
-def _import_file(database: Database, origin: Origin, summary: ImportSummary, meter: Meter) -> None:
-    reader = READERS[suffix_of(origin.path)]
-    problems_before = summary.problem_count
-    present: set[int] = set()
-    for batch in batches(reader(origin), PARAGRAPHS_PER_COMMIT, lambda d: len(d.paragraphs)):
-        with database.write() as connection:
-            summary.changes += store_documents(connection, batch)
-        present.update(document.id for document in batch)
-        meter.advance(len(batch))
-    # After a bad line, a record that is missing may be that line.
-    if summary.problem_count > problems_before:
-        return
-    require(present, f"{origin.path} holds no text.")
-    from_file = (documents.c.source == origin.source) & (documents.c.file == origin.name)
-    with database.write() as connection:
-        earlier = set(connection.scalars(sa.select(documents.c.id).where(from_file)))
-        summary.retired += retire_documents(connection, earlier - present)
+def _store(
+    database: Database, writer: Writer, task: Task, read: Iterable[Read], problems: Problems
+) -> None:
+    """Store one file's documents, and retire those that it has lost."""
+    file, count, failed, is_whole = task.known, 0, [], True
+    may_retire = bool(task.stored and not task.receipt)
+    with closing(Tally()) as present:
+        for _, piece, outcome in read:
+            writer.commit_if_due()
+            if outcome.problem:
+                problems.add(piece.label, outcome.problem)
+                if isinstance(piece, Whole):
+                    failed.append(_id(file, piece))
+                else:
+                    is_whole = False
+            elif outcome.result:
+                if not count:
+                    writer.note(file, Receipt(""))
+                count += 1
+                writer.add(outcome.result)
+                if may_retire:
+                    present.add(outcome.result.id)
+        if is_whole and not count and not failed:
+            problems.add(task.file.label, f"{task.file.label} holds no text.")
+        # After a bad line, a record that is missing may be that line.
+        if not (is_whole and count):
+            return
+        if may_retire:
+            kept = set(failed)
+            writer.retire(
+                key for key in _ids(database, file) if key not in present and key not in kept
+            )
+    earlier = task.receipt.documents if task.receipt else 0
+    writer.note(file, Receipt(task.reading, earlier + count, tuple(failed)))
+
+
+def _ids(database: Database, file: KnownFile) -> Iterator[int]:
+    query = sa.select(documents.c.id).filter_by(source=file.source, file=file.name, retired_at=None)
+    with database.read() as connection:
+        yield from connection.scalars(query.execution_options(yield_per=10_000))
+
+
+def _metered(read: Iterable[Read], task: Task, meter: Meter) -> Iterator[Read]:
+    total, shown, share = _kilobytes(task), 0, 0.0
+    for each in read:
+        yield each
+        share += each[1].share
+        if (done := min(int(share * total), total)) > shown:
+            meter.advance(done - shown)
+            shown = done
+    if shown < total:
+        meter.advance(total - shown)
+
+
+def _kilobytes(task: Task) -> int:
+    return task.size // 1000 + 1

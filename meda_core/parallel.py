@@ -1,14 +1,16 @@
 """The one ordered `map` behind which stages run over batches."""
 
 import itertools
-import multiprocessing
 import os
-import signal
-import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from queue import SimpleQueue
 from typing import TypeVar
+
+from meda_core.workers import Worker, WorkerLost
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,7 +26,7 @@ def available_cores() -> int:
 
 def ordered_map(
     stage: Callable[[T], R], batches: Iterable[T], workers: int | None = None
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """`map` in local processes, with at most two batches a worker in memory."""
     workers = workers or available_cores()
     remaining = iter(batches)
@@ -32,25 +34,63 @@ def ordered_map(
     everything = itertools.chain(head, remaining)
     if workers == 1 or len(head) <= INLINE_BATCHES:
         yield from map(stage, everything)
-        return
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, initializer=_follow_driver) as pool:
+    else:
+        yield from _in_workers(lambda worker, batch: worker.call(stage, batch), everything, workers)
+
+
+def guarded_map(
+    stage: Callable[[T], R],
+    batches: Iterable[list[T]],
+    seconds: Callable[[list[T]], float],
+    workers: int | None = None,
+) -> Generator[tuple[T, R | WorkerLost], None, None]:
+    """`ordered_map` for items that may crash or hang a library: each item, and its own result.
+
+    Nothing runs in this process. A batch that is lost, or takes more than its `seconds`, is done
+    again an item at a time, and an item that fails on its own gives the `WorkerLost`.
+    """
+
+    def run(worker: Worker, batch: list[T]) -> list[tuple[T, R | WorkerLost]]:
+        try:
+            results = worker.call(partial(_each, stage), batch, seconds(batch))
+            return list(zip(batch, results, strict=True))
+        except WorkerLost as lost:
+            if len(batch) == 1:
+                return [(batch[0], lost)]
+        return [pair for item in batch for pair in run(worker, [item])]
+
+    for pairs in _in_workers(run, batches, workers or available_cores(), fork=True):
+        yield from pairs
+
+
+def _each(stage: Callable[[T], R], batch: list[T]) -> list[R]:
+    return list(map(stage, batch))
+
+
+def _in_workers(
+    run: Callable[[Worker, T], R], batches: Iterable[T], count: int, *, fork: bool = False
+) -> Generator[R, None, None]:
+    """A thread waits on each worker, so that they go on while the caller handles a result."""
+    idle: SimpleQueue[Worker] = SimpleQueue()
+
+    def on_idle_worker(batch: T) -> R:
+        worker = idle.get()
+        try:
+            return run(worker, batch)
+        finally:
+            idle.put(worker)
+
+    remaining = iter(batches)
+    head = list(itertools.islice(remaining, count))
+    with ThreadPoolExecutor(count) as threads, ExitStack() as workers:
+        for _ in head:
+            worker = workers.enter_context(Worker())
+            worker.start(fork=fork)
+            idle.put(worker)
         pending: deque[Future[R]] = deque()
-        for batch in everything:
-            pending.append(pool.submit(stage, batch))
-            if len(pending) == 2 * workers:
+        for batch in itertools.chain(head, remaining):
+            pending.append(threads.submit(on_idle_worker, batch))
+            if len(pending) == 2 * count:
                 yield pending.popleft().result()
-        for future in pending:
-            yield future.result()
-
-
-def _follow_driver() -> None:
-    """Leave Ctrl-C to the driver, and end with it even when it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def wait() -> None:
-        if driver := multiprocessing.parent_process():
-            driver.join()
-            os._exit(1)
-
-    threading.Thread(target=wait, daemon=True).start()
+        while pending:
+            yield pending.popleft().result()

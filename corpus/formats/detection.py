@@ -1,11 +1,12 @@
 """Telling a file's format from its content and, where that is silent, from its name."""
 
+import io
 import re
 import zipfile
 from enum import StrEnum
 from pathlib import PurePosixPath
-from typing import IO
 
+from corpus.formats.zips import BROKEN, ENCRYPTED, open_member, open_zip
 from meda_core.errors import UserError, require
 
 HEAD_BYTES = 1024
@@ -33,25 +34,22 @@ _SUFFIXES = {f".{each}": each for each in Format} | {
 _TEXTUAL = (Format.HTML, Format.MARKDOWN, Format.TEXT)
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
 _PAGE = re.compile(rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
-ENCRYPTED = "is encrypted. Save a copy without a password."
-BROKEN = "is broken or cut short. Download or save it again."
 
 
-def format_of(stream: IO[bytes], suffix: str) -> Format:
+def format_of(data: bytes, suffix: str) -> Format:
     """Servers and users give files wrong endings, so `suffix` has the last word only for text."""
-    head, named = stream.read(HEAD_BYTES), _SUFFIXES.get(suffix)
+    head, named = data[:HEAD_BYTES], _SUFFIXES.get(suffix)
     start = head.lstrip(b"\xef\xbb\xbf \t\r\n")
     if start.startswith(b"%PDF-") or (b"%PDF-" in head and named not in _TEXTUAL):
         return Format.PDF
     if start.startswith(b"{\\rtf"):
         return Format.RTF
-    if head.startswith(b"PK\3\4") and (found := _packaged_format(stream)):
+    if head.startswith(b"PK\3\4") and (found := packaged_format(open_zip(io.BytesIO(data)))):
         return found
     if head.startswith(_COMPOUND_FILE) and suffix not in (".msg", ".xls", ".ppt"):
         # The names of its streams. An Outlook message may hold a Word file, hence the endings.
-        whole = head + stream.read(2**28)
-        require("EncryptedPackage".encode("utf-16-le") not in whole, ENCRYPTED)
-        if "WordDocument".encode("utf-16-le") in whole:
+        require("EncryptedPackage".encode("utf-16-le") not in data, ENCRYPTED)
+        if "WordDocument".encode("utf-16-le") in data:
             return Format.DOC
     if named in _TEXTUAL:
         return named
@@ -72,16 +70,14 @@ def suffix_in(name: str) -> str:
     return PurePosixPath(path.lower().removesuffix(".gz")).suffix
 
 
-def _packaged_format(stream: IO[bytes]) -> Format | None:
-    try:
-        with zipfile.ZipFile(stream) as package:
-            names = set(package.namelist())
-            if "META-INF/container.xml" in names:
-                return Format.EPUB
-            if any(name.startswith("word/document") for name in names):
-                return Format.DOCX
-            if "mimetype" in names and b"opendocument.text" in package.open("mimetype").read(99):
-                return Format.ODT
-    except zipfile.BadZipFile as error:
-        raise UserError(BROKEN) from error
+def packaged_format(package: zipfile.ZipFile) -> Format | None:
+    """None for a ZIP file that is no document."""
+    names = set(package.namelist())
+    if "META-INF/container.xml" in names:
+        return Format.EPUB
+    if "[Content_Types].xml" in names and any(name.startswith("word/") for name in names):
+        return Format.DOCX
+    if {"mimetype", "content.xml"} <= names:
+        with open_member(package, package.getinfo("mimetype")) as stream:
+            return Format.ODT if b"opendocument.text" in stream.read(99) else None
     return None

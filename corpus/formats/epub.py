@@ -7,9 +7,9 @@ from functools import cache
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from corpus.document import Paragraph
-from corpus.formats.detection import BROKEN
 from corpus.formats.extracted import Extracted
 from corpus.formats.package import Element, Package, resolve
+from corpus.formats.zips import BROKEN
 from corpus.html.blocks import paragraphs_of
 from corpus.html.parsing import decode_page, parse
 from meda_core.errors import require

@@ -6,8 +6,9 @@ import zlib
 from collections.abc import Callable
 from importlib import import_module
 
-from corpus.formats.detection import BROKEN, Format, format_of, suffix_in
+from corpus.formats.detection import Format, format_of, suffix_in
 from corpus.formats.extracted import Extracted
+from corpus.formats.zips import BROKEN
 from corpus.html.parsing import PageTooComplex
 from meda_core.errors import UserError, first_line, require
 
@@ -41,10 +42,10 @@ def extract(data: bytes, name: str) -> Extracted:
     try:
         if data.startswith(b"\x1f\x8b"):
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_TEXT_BYTES + 1)
-            require_size(len(data), MAX_TEXT_BYTES)
-        found = format_of(io.BytesIO(data), suffix_in(name))
+            _require_size(len(data), MAX_TEXT_BYTES)
+        found = format_of(data, suffix_in(name))
         is_text = found in (Format.HTML, Format.MARKDOWN, Format.TEXT)
-        require_size(len(data), MAX_TEXT_BYTES if is_text else MAX_BYTES)
+        _require_size(len(data), MAX_TEXT_BYTES if is_text else MAX_BYTES)
         return _reader(found)(data)
     except PageTooComplex as error:
         raise UserError(f"{name} cannot be read. {error} Save it as text.") from error
@@ -58,7 +59,12 @@ def extract(data: bytes, name: str) -> Extracted:
         ) from error
 
 
-def require_size(size: int, limit: int) -> None:
+def seconds_for(size: int) -> float:
+    """The time that a reader gets for so many bytes. It is many times what any sound file takes."""
+    return 60 + 10 * size / 2**20
+
+
+def _require_size(size: int, limit: int) -> None:
     require(size <= limit, f"is over {limit >> 20:,} MiB. Split it.")
 
 

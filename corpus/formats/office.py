@@ -9,13 +9,13 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from corpus.formats.detection import BROKEN, ENCRYPTED
 from corpus.formats.extracted import Extracted
+from corpus.formats.extraction import seconds_for
 from corpus.formats.package import Package
 from corpus.formats.word.reader import read_docx
+from corpus.formats.zips import BROKEN, ENCRYPTED
 from meda_core.errors import UserError, require
 
-TIME_LIMIT_SECONDS = 120
 _PROGRAMS = ("soffice", "libreoffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice")
 _SETTINGS = [
     ("Common/Security/Scripting", "DisableMacrosExecution", "true"),
@@ -57,7 +57,7 @@ def _convert(data: bytes, ending: str, import_filter: str) -> bytes:
         _write_profile(folder / "profile")
         command = [program, f"-env:UserInstallation={(folder / 'profile').as_uri()}", "--headless"]
         command += [f"--infilter={import_filter}", "--convert-to", "docx", original.name]
-        _run(command, folder)
+        _run(command, folder, seconds_for(len(data)))
         require(converted.exists(), f"{BROKEN} LibreOffice Writer could not open it.")
         return converted.read_bytes()
 
@@ -74,7 +74,7 @@ def _write_profile(folder: Path) -> None:
     )
 
 
-def _run(command: list[str], folder: Path) -> None:
+def _run(command: list[str], folder: Path, seconds: float) -> None:
     quiet = subprocess.DEVNULL
     environment = os.environ | {"TMPDIR": str(folder)}
     # `soffice` only starts the real program, so it gets a group that can be ended as one.
@@ -83,10 +83,10 @@ def _run(command: list[str], folder: Path) -> None:
         start_new_session=True,
     ) as process:  # fmt: skip
         try:
-            process.wait(TIME_LIMIT_SECONDS)
+            process.wait(seconds)
         except subprocess.TimeoutExpired:
             raise UserError(
-                f"took LibreOffice over {TIME_LIMIT_SECONDS} seconds. Save it as DOCX."
+                f"took LibreOffice over {seconds:.0f} seconds. Save it as DOCX."
             ) from None
         finally:
             if hasattr(os, "killpg"):

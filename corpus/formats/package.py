@@ -2,14 +2,14 @@
 
 import io
 import posixpath
-import zipfile
 from urllib.parse import unquote
 
 from lxml import etree
 
-from corpus.formats.detection import BROKEN, ENCRYPTED
 from corpus.formats.extraction import MAX_TEXT_BYTES
+from corpus.formats.zips import BROKEN, member_name, open_member, open_zip
 from meda_core.errors import UserError, require
+from meda_core.normal_form import normalise
 
 Element = etree._Element
 
@@ -18,13 +18,8 @@ class Package:
     """Reads parts by name, in any letter case, and at most `MAX_TEXT_BYTES` of them in all."""
 
     def __init__(self, data: bytes) -> None:
-        self._zip = zipfile.ZipFile(io.BytesIO(data))
-        self._parts = {_key(part.filename): part for part in self._zip.infolist()}
-        # Some tools write names in UTF-8 without saying so.
-        for part in self._zip.infolist():
-            if not part.flag_bits & 0x800:
-                name = part.filename.encode("cp437").decode(errors="replace")
-                self._parts.setdefault(_key(name), part)
+        self._zip = open_zip(io.BytesIO(data))
+        self._parts = {_key(member_name(part)): part for part in self._zip.infolist()}
         self._bytes_left = MAX_TEXT_BYTES
 
     def __contains__(self, name: str) -> bool:
@@ -33,14 +28,10 @@ class Package:
     def read(self, name: str) -> bytes:
         require(name in self, BROKEN)
         part = self._parts[_key(name)]
-        require(not part.flag_bits & 1, ENCRYPTED)
         self._bytes_left -= part.file_size
         require(self._bytes_left >= 0, f"unpacks to over {MAX_TEXT_BYTES >> 20} MiB. Split it.")
-        try:
-            with self._zip.open(part) as stream:
-                return stream.read(part.file_size)
-        except zipfile.BadZipFile as error:
-            raise UserError(BROKEN) from error
+        with open_member(self._zip, part) as stream:
+            return stream.read(part.file_size)
 
     def xml(self, name: str, *, recover: bool = False) -> Element:
         """A part's root. `recover` puts up with slips in the markup, and may lose what follows."""
@@ -62,4 +53,4 @@ def resolve(base: str, reference: str) -> str:
 
 
 def _key(name: str) -> str:
-    return unquote(name).replace("\\", "/").lower()
+    return normalise(unquote(name)).lower()

@@ -13,6 +13,8 @@ class ImportSettings:
     """The name under which the text is counted."""
     licence: str = ""
     """For records that state none of their own."""
+    text_column: str = ""
+    """Where data sets have their text, if not in `text` or `tekst`."""
 
     def __post_init__(self) -> None:
         require(

@@ -1,5 +1,6 @@
 """`meda import` and `meda extract`."""
 
+import sys
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -9,20 +10,42 @@ from meda.commands.options import DatabaseUrl
 
 app = Typer()
 
+Paths = Annotated[
+    list[str],
+    Argument(
+        help="PDF, EPUB, Word, HTML, Markdown and text files, data sets (JSONL, CSV, xlsx, "
+        "Parquet), ZIP archives and folders."
+    ),
+]
+TextColumn = Annotated[
+    str, Option(metavar="NAME", help="Where data sets have their text. Default: text or tekst.")
+]
+
 
 @app.command("import")
 def import_(
-    paths: Annotated[list[str], Argument(help="Text and JSONL files, gzipped or not, or folders.")],
+    paths: Paths,
     source: Annotated[str, Option(metavar="NAME", help="The name to count the text under.")],
     licence: Annotated[str, Option(help="The text's licence. Without one it is restricted.")] = "",
+    text_column: TextColumn = "",
     db: DatabaseUrl = None,
 ) -> None:
     """Store files. Example: meda import books/ --source books"""
     from corpus.importing import import_files
     from db.database import Database
 
-    settings = ImportSettings(paths=tuple(paths), source=source, licence=licence)
+    settings = ImportSettings(
+        paths=tuple(paths), source=source, licence=licence, text_column=text_column
+    )
     with Database(db) as database:
         summary = import_files(database, settings)
     print(summary)
     summary.require_complete()
+
+
+@app.command()
+def extract(paths: Paths, text_column: TextColumn = "") -> None:
+    """Print files' paragraphs as JSON lines. Example: meda extract book.pdf"""
+    from corpus.files.printing import print_files
+
+    print_files(paths, sys.stdout.buffer, text_column).require_none("read")

@@ -1,0 +1,1 @@
+"""Users' folders, archives and data sets, cut into the pieces that become documents."""
