@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from corpus.formats.extraction import seconds_for
@@ -37,11 +38,14 @@ def read_records(
         before = record.line
 
 
+def _open(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
 def _count_lines(path: Path) -> int:
     """A broken file is left for its reader to name."""
     count = 1
-    opened = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-    with opened as stream, suppress(gzip.BadGzipFile, EOFError, zlib.error):
+    with _open(path) as stream, suppress(gzip.BadGzipFile, EOFError, zlib.error):
         while block := stream.read(2**20):
             count += block.count(b"\n")
     return count
@@ -81,9 +85,11 @@ def _read_parquet(path: Path, columns: tuple[str, ...]) -> Iterator[Record]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    opened = gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
     try:
-        with opened, pq.ParquetFile(opened, buffer_size=2**20, pre_buffer=False) as table:
+        with (
+            _open(path) as stream,
+            pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False) as table,
+        ):
             names = table.schema_arrow.names
             if (text := find_column(path, names, columns)) is None:
                 raise no_header(path, [columns])

@@ -16,8 +16,8 @@ def jsonl(*records):
     return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
-def run(database, *paths, licence=""):
-    settings = ImportSettings(paths=tuple(map(str, paths)), source="bøger", licence=licence)
+def run(database, *paths, **settings):
+    settings = ImportSettings(paths=tuple(map(str, paths)), source="bøger", **settings)
     return import_files(database, settings)
 
 
@@ -70,7 +70,7 @@ def test_bad_input_is_named_the_rest_is_stored_and_nothing_is_retired(database, 
     (tmp_path / "c.txt").write_text(" \n")
     summary = run(database, path, tmp_path / "b.pdf", tmp_path / "c.txt")
     assert stored(database, "text", "verdict") == [("a", "A", None), ("b", "B", None)]
-    with pytest.raises(UserError, match=r"(?s)4 of.*line 1.*line 2.*No reader.*holds no text"):
+    with pytest.raises(UserError, match=r"(?s)4 of.*line 1.*line 2.*b.pdf is broken.*holds no text"):
         summary.require_complete()
 
 
@@ -85,7 +85,7 @@ def test_dates_are_read_in_danish_spellings_and_an_ambiguous_one_is_refused(data
     ]
     path = tmp_path / "a.jsonl"
     path.write_bytes(jsonl(*({"text": "A", "retrieved_at": date} for date in dates)))
-    (problem,) = run(database, path).first_problems
+    (problem,) = run(database, path).problems.shown
     assert "line 6: 'retrieved_at'" in problem
     assert [time for _, time in stored(database, "retrieved_at")] == [datetime(2022, 10, 3)] * 5
 
@@ -115,5 +115,5 @@ def test_files_of_one_name_do_not_replace_each_other(database, tmp_path):
 def test_a_linked_folder_is_not_passed_over_in_silence(database, tmp_path):
     (tmp_path / "ind").mkdir()
     (tmp_path / "ind/link").symlink_to(tmp_path)
-    (problem,) = run(database, tmp_path / "ind").first_problems
+    (problem,) = run(database, tmp_path / "ind").problems.shown
     assert "is a link to a folder" in problem
