@@ -16,6 +16,7 @@ FULL = 0.75
 SAMPLE_LINES = 20_000
 
 _SENTENCE_END = re.compile(r"""[.!?:…]["'”’»«)\]]*$""")
+_FULL_STOP = re.compile(r"[.!?]\W?(?:$|\s+[A-ZÆØÅ])")
 _ITEM = re.compile(r"\s*(?:[-–*•·▪◦]\s|\d+(?:\.\d+)*[.)]\s+[A-ZÆØÅ]|(?:\d\d?|[a-z])\)\s)")
 _ROW = re.compile(r"\S(?:\t| {4}| \|)|^\W+$")
 _OPEN_COMPOUND = re.compile(r"(?:og|eller|samt|til|and|or)\b")
@@ -45,8 +46,8 @@ def _wrap_width(lines: Sequence[str]) -> int | None:
     width = sorted(len(line) for line, _ in broken)[len(broken) * 9 // 10]
     full = sum(_reach(line, after) > FULL * width for line, after in broken)
     overlong = sum(len(line) > width / FULL for line in lines)
-    # Terms in lower case also seem to break off, but at any length, and never end a sentence.
-    ends = any(_SENTENCE_END.search(after) for _, after in pairs)
+    # Terms in lower case also seem to break off, but at any length, and seldom end a sentence.
+    ends = sum(bool(_FULL_STOP.search(after)) for _, after in pairs) >= len(broken) / 10
     is_wrapped = full >= 0.7 * len(broken) and overlong <= len(broken) / 5 and ends
     # One line that breaks off is always as long as itself, so it must be long by any measure.
     return width if is_wrapped and width in WIDTHS and (len(broken) > 2 or width >= 60) else None

@@ -1,15 +1,24 @@
+import csv
 import gzip
 import json
 import shutil
 from datetime import datetime
+from pathlib import Path
+from unittest.mock import Mock
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from corpus import importing
+from corpus.files.writing import Writer
 from corpus.importing import import_files
+from corpus.removal import remove
 from corpus.settings.importing import ImportSettings
 from corpus.store import Change
 from meda_core.errors import UserError
 from tests.builders import stored
+from tests.corpus.formats.packages import zipped
 
 
 def jsonl(*records):
@@ -70,7 +79,9 @@ def test_bad_input_is_named_the_rest_is_stored_and_nothing_is_retired(database, 
     (tmp_path / "c.txt").write_text(" \n")
     summary = run(database, path, tmp_path / "b.pdf", tmp_path / "c.txt")
     assert stored(database, "text", "verdict") == [("a", "A", None), ("b", "B", None)]
-    with pytest.raises(UserError, match=r"(?s)4 of.*line 1.*line 2.*b.pdf is broken.*holds no text"):
+    with pytest.raises(
+        UserError, match=r"(?s)4 of.*line 1.*line 2.*b.pdf is broken.*holds no text"
+    ):
         summary.require_complete()
 
 
@@ -117,3 +128,155 @@ def test_a_linked_folder_is_not_passed_over_in_silence(database, tmp_path):
     (tmp_path / "ind/link").symlink_to(tmp_path)
     (problem,) = run(database, tmp_path / "ind").problems.shown
     assert "is a link to a folder" in problem
+
+
+def test_every_bad_file_is_named_but_not_every_bad_line(database, tmp_path):
+    (tmp_path / "ind").mkdir()
+    for number in range(30):
+        (tmp_path / f"ind/{number}.png").write_bytes(b"x")
+    (tmp_path / "ind/a.jsonl").write_bytes(jsonl(*[{"body": "x"}] * 50))
+    with pytest.raises(
+        UserError, match=r"(?s)^80 of.*--text-column.*a.jsonl: and 40 more"
+    ) as error:
+        run(database, tmp_path / "ind").require_complete()
+    assert str(error.value).count(".png is in a format") == 30
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "tsv", "parquet"])
+def test_a_data_set_gives_the_same_documents_in_each_format(database, tmp_path, ending):
+    rows = [
+        {
+            "URL": "a",
+            "Brødtekst": "Et\nTo",
+            "Title": "Sår",
+            "retrieved_at": datetime(2022, 10, 3),
+            "x": 1,
+        },
+        {"URL": "b", "Brødtekst": None, "Title": None, "retrieved_at": None, "x": 2},
+    ]
+    path = tmp_path / f"a.{ending}"
+    if ending == "parquet":
+        pq.write_table(pa.Table.from_pylist(rows), path)
+    elif ending == "jsonl":
+        path.write_text("\n".join(json.dumps(row, default=str) for row in rows))
+    else:
+        with path.open("w", encoding="cp1252", newline="") as stream:
+            writer = csv.DictWriter(
+                stream, list(rows[0]), delimiter=";" if ending == "csv" else "\t"
+            )
+            writer.writeheader()
+            writer.writerows(rows)
+    assert "--text-column" in run(database, path).problems.shown[0]
+    run(database, path, text_column="brødTEKST").require_complete()
+    assert stored(database, "text", "title", "retrieved_at") == [
+        ("a", text, "Sår", datetime(2022, 10, 3)) for text in ("Et", "To")
+    ]
+
+
+def test_a_broken_parquet_file_is_named(database, tmp_path):
+    (tmp_path / "a.parquet").write_bytes(b"PAR1")
+    (problem,) = run(database, tmp_path / "a.parquet").problems.shown
+    assert problem.startswith(f"{tmp_path}/a.parquet is broken")
+
+
+@pytest.fixture
+def read(monkeypatch):
+    """The names of the pieces that go to workers."""
+    names, read_pieces = [], importing.read_pieces
+
+    def watched(jobs, finish):
+        return read_pieces((names.append(Path(job[1].label).name) or job for job in jobs), finish)
+
+    monkeypatch.setattr(importing, "read_pieces", watched)
+    return names
+
+
+def test_a_file_is_read_again_only_when_it_the_settings_or_the_code_change(
+    database, tmp_path, read, monkeypatch
+):
+    path = tmp_path / "a.txt"
+    path.write_text("A")
+    run(database, path)
+    assert (run(database, path, path).changes, read) == ({Change.UNCHANGED: 1}, ["a.txt"])
+    assert run(database, path, licence="CC0").changes == {Change.CHANGED: 1}
+    monkeypatch.setattr("corpus.files.receipts._code_checksum", lambda: "newer")
+    assert (run(database, path).changes, read) == ({Change.UNCHANGED: 1}, ["a.txt"] * 3)
+
+
+def test_a_changed_archive_replaces_its_text_and_only_failed_members_are_tried_again(
+    database, tmp_path, read
+):
+    path = tmp_path / "a.zip"
+    path.write_bytes(zipped({"a.txt": "5 mg", "b.txt": "Væk", "c.pdf": "%PDF-"}))
+    run(database, path)
+    again = run(database, path)
+    assert read == ["a.txt", "b.txt", "c.pdf", "c.pdf"]
+    assert again.changes == {Change.UNCHANGED: 2}
+    assert "a.zip/c.pdf is broken" in again.problems.shown[0]
+    path.write_bytes(zipped({"a.txt": "50 mg", "c.pdf": "%PDF-"}))
+    run(database, path)
+    assert stored(database, "text", "verdict") == [
+        ("a.zip/a.txt", "50 mg", None),
+        ("a.zip/b.txt", "Væk", "retired"),
+    ]
+
+
+def test_a_member_that_breaks_keeps_its_old_text(database, tmp_path):
+    for content in ("B", "\0B\0\0"):
+        (tmp_path / "a.zip").write_bytes(zipped({"a.txt": "A", "b.txt": content}))
+        summary = run(database, tmp_path / "a.zip")
+    assert len(summary.problems.shown) == 1
+    assert [row[1:] for row in stored(database, "text", "verdict")] == [("A", None), ("B", None)]
+
+
+@pytest.mark.parametrize("afterwards", ["old", "new"])
+def test_an_interrupted_import_is_not_taken_for_a_whole_one(
+    database, tmp_path, monkeypatch, afterwards
+):
+    def write(text):
+        (tmp_path / "a.jsonl").write_bytes(jsonl(*[{"text": text}] * 3))
+        return tmp_path / "a.jsonl"
+
+    def commit_and_stop(writer, commit=Writer.commit):
+        commit(writer)
+        raise KeyboardInterrupt
+
+    run(database, write("old"))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("corpus.files.writing.TOKENS_PER_COMMIT", 1)
+        patch.setattr(Writer, "commit", commit_and_stop)
+        run(database, write("new"))
+    assert [text for _, text in stored(database, "text")] == ["new", "old", "old"]
+    run(database, write(afterwards))
+    assert [text for _, text in stored(database, "text")] == [afterwards] * 3
+
+
+def test_small_files_share_a_transaction(database, tmp_path, monkeypatch):
+    (tmp_path / "ind").mkdir()
+    for number in range(300):
+        (tmp_path / f"ind/{number}.txt").write_text("Ens")
+    monkeypatch.setattr("corpus.files.writing.SECONDS_PER_COMMIT", 600)
+    monkeypatch.setattr(database, "write", write := Mock(wraps=database.write))
+    assert run(database, tmp_path / "ind").changes == {Change.NEW: 300}
+    assert write.call_count == 1
+
+
+def test_the_database_is_not_imported_into_itself(meda, tmp_path):
+    (tmp_path / "a.txt").write_text("A")
+    meda("import", ".", "--source", "a")
+    assert "1 unchanged" in meda("import", ".", "--source", "a").stdout
+
+
+def test_what_was_removed_is_left_out_and_counted(database, tmp_path):
+    (tmp_path / "a.jsonl").write_bytes(
+        jsonl(*({"url": f"https://a.dk/{n}", "text": n} for n in "AB"))
+    )
+    (tmp_path / "b.txt").write_text("C")
+    run(database, tmp_path / "a.jsonl", tmp_path / "b.txt")
+    remove(database, ["https://a.dk/A", str(tmp_path / "b.txt")])
+    summary = run(database, tmp_path / "a.jsonl", (tmp_path / "b.txt").rename(tmp_path / "c.txt"))
+    assert str(summary).endswith("1 unchanged, 0 retired. Left out: 2 removed with `meda remove`.")
+    assert stored(database, "text") == [("https://a.dk/B", "B")]
+    remove(database, [], "bøger")
+    with pytest.raises(UserError, match="'bøger' was removed"):
+        run(database, tmp_path / "a.jsonl")
