@@ -60,7 +60,7 @@ def import_files(database: Database, settings: ImportSettings) -> ImportSummary:
         require(
             not is_source_removed(connection, settings.source),
             f"The source '{settings.source}' was removed with `meda remove`. "
-            "Allow it again there, or import under another name.",
+            "Add --allow to that command to let it in again, or import under another name.",
         )
     with database.lock(f"import into {settings.source}", wait=True):
         plan = plan_import(database, files, settings, problems)

@@ -14,8 +14,9 @@ from corpus.formats.extraction import seconds_for
 from corpus.formats.zips import BROKEN
 from meda_core.batching import batches
 from meda_core.errors import UserError, require
+from meda_core.normal_form import normalise
 from meda_core.records import JSONL_SUFFIXES, Record, read_jsonl, read_table, suffix_of
-from meda_core.tables.header import distinct, find_column, name_key, no_header
+from meda_core.tables.header import distinct, find_column, name_key
 from meda_core.tables.table import cell_text
 from meda_core.workers import Worker, WorkerLost
 
@@ -92,7 +93,10 @@ def _read_parquet(path: Path, columns: tuple[str, ...]) -> Iterator[Record]:
         ):
             names = table.schema_arrow.names
             if (text := find_column(path, names, columns)) is None:
-                raise no_header(path, [columns])
+                raise UserError(
+                    f"{path} has no column '{columns[0]}'. "
+                    f"Choose one with --text-column: {normalise(', '.join(names))}."
+                )
             keys = {
                 name: key
                 for name, key in zip(names, distinct(list(map(name_key, names))), strict=True)

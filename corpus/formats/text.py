@@ -1,11 +1,12 @@
 """Plain text: a paragraph a line, or prose that was wrapped to a width."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from corpus.document import Kind, to_paragraphs
 from corpus.formats.extracted import Extracted
+from corpus.formats.pdf.hyphens import Hyphenation
 from meda_core.decoding import decode
 from meda_core.errors import require
 
@@ -19,15 +20,12 @@ _SENTENCE_END = re.compile(r"""[.!?:…]["'”’»«)\]]*$""")
 _FULL_STOP = re.compile(r"[.!?]\W?(?:$|\s+[A-ZÆØÅ])")
 _ITEM = re.compile(r"\s*(?:[-–*•·▪◦]\s|\d+(?:\.\d+)*[.)]\s+[A-ZÆØÅ]|(?:\d\d?|[a-z])\)\s)")
 _ROW = re.compile(r"\S(?:\t| {4}| \|)|^\W+$")
-_OPEN_COMPOUND = re.compile(r"(?:og|eller|samt|til|and|or)\b")
-_SYLLABLES = re.compile(r"(?<![\w-])([^\W\d_][a-zæøåé]+)-$")
-_WORD = re.compile(r"[\w-]+")
 
 
 def read_plain_text(data: bytes) -> Extracted:
     text = text_of(data)
     if width := _wrap_width(text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]):
-        text = "".join(_unwrap(text, width))
+        text = _unwrap(text, width)
     return Extracted(paragraphs=to_paragraphs([(text, Kind.TEXT)]))
 
 
@@ -67,24 +65,14 @@ def _reach(line: str, after: str) -> int:
     return len(line) + 1 + len(after.split(maxsplit=1)[0])
 
 
-def _unwrap(text: str, width: int) -> Iterator[str]:
-    """Each line, and what stands in place of its end."""
-    lines = [line.rstrip() for line in text.splitlines()]
-    words = set(_WORD.findall(text.lower()))
-    # A writer who wraps at spaces only ends lines with true hyphens alone.
-    splits = [pair for pair in pairwise(lines) if _halves(*pair)]
-    joined = sum("".join(_halves(*pair)) in words for pair in splits)
-    hyphenated = sum("-".join(_halves(*pair)) in words for pair in splits)
-    for line, after in pairwise([*lines, ""]):
-        if not (line and after and _goes_on(line, after, width)):
-            yield f"{line.lstrip()}\n"
-        elif not re.search(r"\S[-\xad]$", line) or _OPEN_COMPOUND.match(after.lstrip()):
-            yield f"{line.lstrip()} "
-        elif (halves := _halves(line, after)) and "-".join(halves) not in words:
-            is_split = "".join(halves) in words or joined >= hyphenated
-            yield line.lstrip()[:-1] if is_split else line.lstrip()
-        else:
-            yield line.lstrip()
+def _unwrap(text: str, width: int) -> str:
+    passages: list[list[str]] = []
+    for before, line in pairwise(["", *map(str.rstrip, text.splitlines())]):
+        if before and line and _goes_on(before, line, width):
+            passages[-1].append(line.lstrip())
+        elif line:
+            passages.append([line.lstrip()])
+    return "\n".join(map(Hyphenation(passages).join, passages))
 
 
 def _goes_on(line: str, after: str, width: int) -> bool:
@@ -102,10 +90,3 @@ def _goes_on(line: str, after: str, width: int) -> bool:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-def _halves(line: str, after: str) -> tuple[str, ...]:
-    """The two parts, if a hyphen at the end of `line` may only split a word."""
-    first = _SYLLABLES.search(line) if line.endswith("-") else None
-    second = _WORD.match(after.lstrip()) if first else None
-    return (first[1].lower(), second[0]) if first and second and second[0].islower() else ()
