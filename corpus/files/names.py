@@ -33,7 +33,7 @@ class FileNames:
         self._source = source
         self.stored = {row.name: KnownFile(**row._mapping) for row in connection.execute(query)}
         """As the database has them."""
-        self._by_name = dict(self.stored)
+        self._by_name: dict[str, KnownFile] = dict(self.stored)
         self._by_path = {file.path: file for file in self.stored.values()}
         self._by_checksum = defaultdict(list)
         for file in reversed(self.stored.values()):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Piece:
+class _Piece:
     label: str
     """What messages call it."""
     share: float = 0
@@ -16,7 +16,7 @@ class Piece:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Whole(Piece):
+class Whole(_Piece):
     """A file that is one document."""
 
     url: str
@@ -32,7 +32,7 @@ class Whole(Piece):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Entry(Piece):
+class Entry(_Piece):
     """A record of a data set, with its fields as they are written."""
 
     url: str
@@ -44,7 +44,10 @@ class Entry(Piece):
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Problem(Piece):
+class Problem(_Piece):
     """Stands for an unknown number of documents that could not be reached."""
 
     message: str
+
+
+Piece = Whole | Entry | Problem

@@ -106,4 +106,4 @@ def _checksums(
 
 def _document_counts(connection: sa.Connection, source: str) -> Counter[str]:
     query = sa.select(documents.c.file, sa.func.count()).filter_by(source=source, retired_at=None)
-    return Counter(dict(connection.execute(query.group_by(documents.c.file)).tuples().all()))
+    return Counter(dict(connection.execute(query.group_by(documents.c.file)).all()))

@@ -70,6 +70,6 @@ def _require_size(size: int, limit: int) -> None:
 
 def _reader(found: Format) -> Callable[[bytes], Extracted]:
     module, function = READERS[found]
-    reader: Callable[[bytes], Extracted]
-    reader = getattr(import_module(f"corpus.formats.{module}"), function)
+    loaded = import_module(f"corpus.formats.{module}")
+    reader: Callable[[bytes], Extracted] = getattr(loaded, function)
     return reader

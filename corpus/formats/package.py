@@ -2,6 +2,7 @@
 
 import io
 import posixpath
+from typing import TypeAlias
 from urllib.parse import unquote
 
 from lxml import etree
@@ -11,7 +12,7 @@ from corpus.formats.zips import BROKEN, member_name, open_member, open_zip
 from meda_core.errors import UserError, require
 from meda_core.normal_form import normalise
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 
 class Package:

@@ -23,7 +23,10 @@ def test_page_numbers_go_and_exponents_set_by_a_style_sheet_stay():
         '<p>Giv 5<span epub:type="pagebreak">12</span> mg<a id="x"/> ved 10<span class="c">9</span>'
         '/l og B<span class="d">12</span><span class="e">-mangel</span>.</p>'
     )
-    css = "/* a{ */ @media all { span.c, .x {vertical-align: super} } .d{vertical-align:-20%} .e{vertical-align:top} !{vertical-align:sub}"
+    css = (
+        "/* a{ */ @media all { span.c, .x {vertical-align: super} }"
+        ".d{vertical-align:-20%} .e{vertical-align:top} !{vertical-align:sub}"
+    )
     assert texts(epub({"a": body}, ["a"], **{"o/style.css": css})) == [
         "Giv 5 mg ved 10⁹/l og B₁₂-mangel."
     ]

@@ -47,7 +47,8 @@ def math(text):
         (["Giv ", DELETED, f"<w:ins>{run('5')}</w:ins>", " mg"], "Giv 5 mg"),
         (["Giv", f"<w:ins>{DELETED}</w:ins>"], "Giv"),
         ([f"<w:moveFrom>{run('A')}</w:moveFrom>", "B", f"<w:moveTo>{run('A')}</w:moveTo>"], "BA"),
-        ([run("50", "<w:strike/>"), run("x", "<w:vanish/>"), run("5", '<w:strike w:val="0"/>')], "5"),
+        ([run("50", "<w:strike/>"), run("5", '<w:strike w:val="0"/>')], "5"),
+        (["5", run("x", "<w:vanish/>")], "5"),
         (["10", run("9", RAISED), "/l"], "10⁹/l"),
         (["x", run("1", RAISED), run(",5", RAISED)], "x^(1,5)"),
         (["10", run("9", '<w:position w:val="6"/>')], "10⁹"),
@@ -67,7 +68,8 @@ def math(text):
         (["5 ", field("begin", code('SYMBOL 109 \\f "Symbol"'), "end"), "g"], "5 µg"),
         (
             [bare('<w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox><w:checked/>'
-                  "</w:checkBox></w:ffData></w:fldChar>"), field(code("FORMCHECKBOX"), "end"), " Nej"],
+                  "</w:checkBox></w:ffData></w:fldChar>"),
+             field(code("FORMCHECKBOX"), "end"), " Nej"],
             "☒ Nej",
         ),
         ([f"<w:hyperlink>{run('a &lt;b&gt; &amp;')}</w:hyperlink>"], "a <b> &"),
