@@ -95,6 +95,7 @@ def _on_postgresql(
     # The planner cannot know that few blocks will be read, and would compile or scan for all.
     for setting in ("jit", "enable_seqscan", "enable_hashjoin", "enable_mergejoin"):
         connection.exec_driver_sql(f"SET LOCAL {setting} = off")
+    connection.exec_driver_sql("SET LOCAL join_collapse_limit = 1")
     first, last = (
         sa.select(end(search_terms.c.id) // IDS_PER_BLOCK).scalar_subquery()
         for end in (sa.func.min, sa.func.max)
