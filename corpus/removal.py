@@ -40,7 +40,7 @@ class Removal:
                 f"Paragraphs in other documents that repeat their text, and stay: {self.orphans:,}."
             )
         if not self.exports:
-            return "\n".join([*lines, "No recorded export held them."])
+            return "\n".join([*lines, "No export held them, unless meda 0.1.0 wrote it."])
         lines.append("These exports held them, and so do their copies and the models made of them:")
         return "\n".join([*lines, *(f"  {export}" for export in self.exports)])
 

@@ -19,7 +19,7 @@ _NOTES = (".md", ".ann", ".conf")
 
 
 def read_evaluation_sets(paths: Iterable[str]) -> OverlapIndex:
-    return OverlapIndex.build(text for path in paths for text in _texts(Path(path).expanduser()))
+    return OverlapIndex.build(text for path in paths for text in _texts(path))
 
 
 def without_overlaps(
@@ -36,8 +36,9 @@ def without_overlaps(
                 yield Excerpt(excerpt.document, excerpt.split, list(texts), list(tokens))
 
 
-def _texts(path: Path) -> Iterator[str]:
-    require(path.exists(), f"There is no evaluation set {path}. Check the spelling.")
+def _texts(name: str) -> Iterator[str]:
+    path = Path(name)
+    require(name and path.exists(), f"There is no evaluation set '{name}'. Check the spelling.")
     has_text = False
     for file in _files(path) if path.is_dir() else [path]:
         require(

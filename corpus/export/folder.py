@@ -12,7 +12,7 @@ from corpus.cleaning import stored_settings
 from corpus.export.card import data_card, overlap_note
 from corpus.export.evaluation import read_evaluation_sets, without_overlaps
 from corpus.export.excerpt import Excerpt
-from corpus.export.ledger import record_export
+from corpus.export.ledger import is_recorded, record_export
 from corpus.export.overlap import OverlapIndex
 from corpus.export.selection import choice, corpus_checksum, excerpts, licence_key
 from corpus.export.tally import Tally
@@ -62,19 +62,21 @@ def export(
     similarity = stored_settings(database).similarity
     with database.read() as connection:
         chosen, checksum = choice(connection, settings), corpus_checksum(connection)
+        tally = Tally()
+        text = excerpts(connection, settings, chosen, similarity, tally)
+        if index:
+            text = without_overlaps(text, index, tally)
         if earlier is not None:
             same = (earlier.corpus_checksum, earlier.settings) == (checksum, described)
             same &= earlier.tokenizer_fingerprint == fingerprint
             if same and earlier.files == _checksums(folder):
+                if not is_recorded(connection, folder):
+                    record_export(database, folder, folder, {each.document.id for each in text})
                 return ExportSummary(folder, earlier, was_up_to_date=True)
             require(
                 overwrite,
                 f"{folder} holds another export. Name a new folder, or add --overwrite.",
             )
-        tally = Tally()
-        text = excerpts(connection, settings, chosen, similarity, tally)
-        if index:
-            text = without_overlaps(text, index, tally)
         with atomic_folder(folder) as new:
             _write_data(new, text, settings, encoder, tally)
             if not tally.documents:
@@ -95,8 +97,7 @@ def export(
             manifest.write(new)
             _earlier_export(folder)  # Something may have been saved there meanwhile.
             ids = {document.id for own in tally.documents.values() for document in own}
-            with database.write() as writer:
-                record_export(writer, folder, new / MANIFEST, ids)
+            record_export(database, folder, new, ids)
     return ExportSummary(folder, manifest)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from corpus.document import utc_now
+from db.database import Database
 from db.removal_tables import exports, removals
 from meda_core.errors import require
 from meda_core.files import file_checksum
@@ -29,20 +30,22 @@ class Holder:
         return f"{self.folder} (exported {when}, with {self.documents:,} of them; {state})"
 
 
-def record_export(
-    connection: sa.Connection, folder: Path, manifest: Path, document_ids: set[int]
-) -> None:
-    require(
-        document_ids.isdisjoint(connection.scalars(sa.select(removals.c.id))),
-        "Some of the text was removed while it was being exported. Export again.",
-    )
-    row = {
-        "folder": str(folder.resolve()).encode(errors="backslashreplace").decode(),
-        "exported_at": utc_now(),
-        "manifest_checksum": file_checksum(manifest),
-        "document_ids": struct.pack(f"<{len(document_ids)}q", *sorted(document_ids)),
-    }
-    connection.execute(exports.insert(), row)
+def record_export(database: Database, folder: Path, files: Path, document_ids: set[int]) -> None:
+    """`files` is where the export lies until it is moved to `folder`."""
+    packed = struct.pack(f"<{len(document_ids)}q", *sorted(document_ids))
+    row = _identity(folder, files) | {"exported_at": utc_now(), "document_ids": packed}
+    with database.write() as connection:
+        require(
+            document_ids.isdisjoint(connection.scalars(sa.select(removals.c.id))),
+            "Some of the text was removed while it was being exported. Export again.",
+        )
+        connection.execute(exports.insert(), row)
+
+
+def is_recorded(connection: sa.Connection, folder: Path) -> bool:
+    """An export is not, if it was copied or moved here, or is older than the list."""
+    query = sa.select(exports.c.id).filter_by(**_identity(folder, folder))
+    return connection.scalar(query) is not None
 
 
 def exports_holding(connection: sa.Connection, document_ids: set[int]) -> list[Holder]:
@@ -60,3 +63,8 @@ def exports_holding(connection: sa.Connection, document_ids: set[int]) -> list[H
                 is_in_place = False
             holders.append(Holder(folder, row.exported_at, held, is_in_place))
     return holders
+
+
+def _identity(folder: Path, files: Path) -> dict[str, object]:
+    place = str(folder.resolve()).encode(errors="backslashreplace").decode()
+    return {"folder": place, "manifest_checksum": file_checksum(files / MANIFEST)}

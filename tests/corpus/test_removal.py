@@ -208,3 +208,13 @@ def test_the_command_lists_exports_and_lets_a_duplicate_take_over(meda, database
     assert stored(database, "verdict") == [(OTHER, "kept")]
     exporting.export(database, Path(listed.split()[0]), ExportSettings(), overwrite=True)
     assert [holder.is_in_place for holder in remove(database, [URL]).exports] == [False]
+
+
+def test_a_copied_export_is_listed_once_it_has_been_found_up_to_date(database, tmp_path):
+    crawled(database, URL, LONG)
+    clean(database, CleanSettings())
+    exporting.export(database, tmp_path / "a", ExportSettings())
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    for name in "abb":
+        assert exporting.export(database, tmp_path / name, ExportSettings()).was_up_to_date
+    assert [holder.folder.name for holder in remove(database, [URL]).exports] == ["a", "b"]
