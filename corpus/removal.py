@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -63,9 +64,17 @@ def is_file_removed(connection: sa.Connection, path: Path, checksum: str) -> boo
 def remove(database: Database, targets: Sequence[str], source: str | None = None) -> Removal:
     """Delete the targets, in `source` if it is given, or else all of `source`. All or nothing."""
     if targets or not source:
-        with database.write() as connection:
-            return _remove(connection, _find(connection, targets, source), _places(targets))
-    with database.lock(f"crawl of {source}"), database.write() as connection:
+        with ExitStack() as locks, database.write() as connection:
+            matches = _find(connection, targets, source)
+            # A running import would store the rest of a file.
+            for name in {file.source for each in matches for file in each.files}:
+                locks.enter_context(database.lock(f"import into {name}"))
+            return _remove(connection, matches, _places(targets))
+    with (
+        database.lock(f"crawl of {source}"),
+        database.lock(f"import into {source}"),
+        database.write() as connection,
+    ):
         found = _find_source(connection, source)
         for table in (stored_pages, crawl_urls, crawls, imported_files):
             connection.execute(table.delete().filter_by(source=source))
@@ -135,7 +144,11 @@ def _remove(connection: sa.Connection, found: list[Found], places: Iterable[str]
 
 
 def _forbid(connection: sa.Connection, found: Found) -> None:
-    ids, place = dict(found.documents), _digest(found.key)
+    place = _digest(found.key)
+    ids = {
+        _harmless(key, place) if key in found.of_files else key: source
+        for key, source in found.documents.items()
+    }
     for source, url in found.pages:
         ids |= {document_id(source, spelling): source for spelling in _spellings(url)}
     for file in found.files:
@@ -164,8 +177,17 @@ def _spellings(url: str) -> set[str]:
 
 
 def _file_ids(path: str, checksum: str) -> list[int]:
-    """A file's documents get other ids if it comes by another folder, so it has ids of its own."""
+    """A file is banned by these, whatever the name and source that it comes by."""
     return [document_id("", "", path), document_id("", "", checksum)]
+
+
+def _harmless(key: int, place: str) -> int:
+    """A negative stand-in for a document's id, and the reverse.
+
+    Another file may get the name, and so the ids, of one that is gone. A stand-in bans nothing,
+    and still tells which exports held the document.
+    """
+    return ~key ^ int(place[:15], 16)
 
 
 def _places(targets: Iterable[str]) -> set[str]:
@@ -183,6 +205,9 @@ def _digest(key: str) -> str:
 
 
 def _removed_at(connection: sa.Connection, places: Iterable[str]) -> set[int]:
-    parts = batches(places, IDS_PER_QUERY)
-    queries = (sa.select(removals.c.id).where(removals.c.place.in_(part)) for part in parts)
-    return {key for query in queries for key in connection.scalars(query)}
+    query = sa.select(*removals.c["id", "place"])
+    return {
+        _harmless(key, place) if key < 0 else key
+        for part in batches(places, IDS_PER_QUERY)
+        for key, place in connection.execute(query.where(removals.c.place.in_(part)))
+    }

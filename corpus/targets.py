@@ -35,6 +35,8 @@ class Found:
     pages: set[tuple[str, str]] = field(default_factory=set)
     """The source and address of what has been crawled or queued."""
     files: list[Row] = field(default_factory=list)
+    of_files: set[int] = field(default_factory=set)
+    """The documents that come from `files`."""
 
     def __bool__(self) -> bool:
         return bool(self.documents or self.pages or self.files)
@@ -136,6 +138,7 @@ class Finder:
         found = Found(key, files=list(files))
         for file in found.files:
             found.documents |= {row.id: row.source for row in self._by_file[file.source, file.name]}
+        found.of_files = set(found.documents)
         return found
 
 

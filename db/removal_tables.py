@@ -7,7 +7,7 @@ from db.tables import Id, metadata
 removals = sa.Table(
     "removals",
     metadata,
-    sa.Column("id", Id, primary_key=True, autoincrement=False),  # The document's.
+    sa.Column("id", Id, primary_key=True, autoincrement=False),  # The document's, or the file's.
     sa.Column("source", sa.Text, nullable=False),
     # A digest of its address or path, by which it can be allowed again.
     sa.Column("place", sa.Text, nullable=False, server_default=""),

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 
 from corpus.document import utc_now
 from db.database import Database
-from db.removal_tables import exports, removals
+from db.removal_tables import exports
+from db.tables import documents
 from meda_core.errors import require
 from meda_core.files import file_checksum
 from meda_core.manifest import MANIFEST
@@ -36,7 +37,7 @@ def record_export(database: Database, folder: Path, files: Path, document_ids: s
     row = _identity(folder, files) | {"exported_at": utc_now(), "document_ids": packed}
     with database.write() as connection:
         require(
-            document_ids.isdisjoint(connection.scalars(sa.select(removals.c.id))),
+            document_ids.issubset(connection.scalars(sa.select(documents.c.id))),
             "Some of the text was removed while it was being exported. Export again.",
         )
         connection.execute(exports.insert(), row)

@@ -1,5 +1,5 @@
 import shutil
-from contextlib import suppress
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -12,7 +12,6 @@ from corpus.importing import import_files
 from corpus.removal import (
     TABLES_WITH_TEXT,
     allow,
-    is_file_removed,
     is_source_removed,
     remove,
     removed_ids,
@@ -27,7 +26,6 @@ from db.database import Database
 from db.scrubbing import scrub
 from db.tables import imported_files, metadata
 from meda_core.errors import UserError
-from meda_core.files import file_checksum
 from tests.builders import document, sentences, store, stored
 
 URL = "https://www.example.dk/brev/s%C3%A5r-zygomaticus/?a=1&b=2"
@@ -143,12 +141,11 @@ def test_files_go_by_path_folder_or_name(database, tmp_path, monkeypatch):
     settings = ImportSettings(source="filer", paths=("noter",))
     import_files(database, settings)
     remove(database, ["noter/gl/", str(tmp_path / "noter/gl/../a.txt")])
-    with suppress(UserError):
-        import_files(database, settings)
+    shutil.copy("noter/a.txt", "kopi.txt")
+    Path("noter/a.txt").write_text("Rettet tekst")
+    import_files(database, settings)
+    import_files(database, ImportSettings(source="anden", paths=("kopi.txt", "noter/gl")))
     assert urls(database) == ["noter/b.txt", "noter/gl2/d.txt"]
-    with database.read() as connection:
-        assert is_file_removed(connection, Path("kopi.txt"), file_checksum(Path("noter/a.txt")))
-        assert not is_file_removed(connection, Path("noter/b.txt"), "")
     shutil.rmtree("noter/gl2")
     remove(database, ["noter/gl2/d.txt"])
     monkeypatch.chdir("noter")
@@ -218,3 +215,31 @@ def test_a_copied_export_is_listed_once_it_has_been_found_up_to_date(database, t
     for name in "abb":
         assert exporting.export(database, tmp_path / name, ExportSettings()).was_up_to_date
     assert [holder.folder.name for holder in remove(database, [URL]).exports] == ["a", "b"]
+
+
+def test_a_removed_file_does_not_keep_its_namesake_out(database, tmp_path):
+    for folder in "ab":
+        file = tmp_path / folder / "notat.txt"
+        file.parent.mkdir()
+        file.write_text(f"{LONG} {folder}")
+        import_files(database, ImportSettings(source="filer", paths=(str(file),)))
+        clean(database, CleanSettings())
+        exporting.export(database, tmp_path / f"ud-{folder}", ExportSettings())
+        assert remove(database, [str(file)]).documents == 1
+        assert remove(database, [str(file)]).exports[-1].folder.name == f"ud-{folder}"
+
+
+def test_an_archive_goes_whole_or_in_part_and_can_be_allowed_again(database, tmp_path):
+    archive = tmp_path / "a.zip"
+    with zipfile.ZipFile(archive, "w") as opened:
+        for name in ("gl/b.txt", "gl2/c.txt", "d.txt"):
+            opened.writestr(name, f"Teksten i {name}")
+    settings = ImportSettings(source="filer", paths=(str(archive),))
+    import_files(database, settings)
+    for target, left in ((archive / "gl", 2), (archive / "d.txt", 2), (archive, 0)):
+        remove(database, [str(target)])
+        import_files(database, settings)
+        assert len(urls(database)) == left
+        allow(database, [str(target)])
+        import_files(database, settings)
+        assert len(urls(database)) == 3
