@@ -81,7 +81,7 @@ def overlap_note(dropped: Counts) -> str:
 
 def _dropped_table(dropped: Counts) -> str:
     rows = [
-        (source, reason, f"{count:,}", _REASONS[reason])
+        (source, reason, f"{count:,}", _REASONS.get(reason, ""))
         for source, reasons in dropped.items()
         for reason, count in reasons.items()
     ]
