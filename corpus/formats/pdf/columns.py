@@ -8,6 +8,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from corpus.formats.pdf.geometry import Piece, between, by_baseline, index_at, runs_on
+from corpus.formats.pdf.pieces import BULLETS
 
 MARKER = re.compile(
     r"[-–—−*o✓→]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})[.)]|\[\d{1,3}\]|\d{1,2}(?:\.\d{1,2})+\.?"
@@ -57,7 +58,7 @@ def _edges(pieces: list[Piece]) -> list[float]:
 
 def _table_rows(pieces: list[Piece]) -> list[Piece]:
     """The stretches of a table without rules, whose own gaps may line up with the gutter."""
-    rows = [row for row in by_baseline(pieces) if len(row) > 2]
+    rows = [row for row in by_baseline(pieces) if len(row) > 1]
     if len(rows) < 2:
         return []
     prose = [
@@ -78,8 +79,8 @@ def _table_rows(pieces: list[Piece]) -> list[Piece]:
             (one, other)
             for one, other in pairwise(row)
             if id(one) not in is_prose
-            and not MARKER.fullmatch(one.text)
-            and not any(-1 < other.left - x < 3 * other.size for x in margins)
+            and _are_cells(one, other, margins)
+            and (len(row) > 2 or any(one.right < x < other.left + 1 for x in margins))
         ]
         if tied:
             first, last = tied[0][0], tied[-1][1]
@@ -90,6 +91,14 @@ def _table_rows(pieces: list[Piece]) -> list[Piece]:
         if lower.y - upper.y < 6 * lower.size and abs(lower.left - upper.left) < 8 * lower.size
         for row in (upper, lower)
     ]
+
+
+def _are_cells(one: Piece, other: Piece, margins: list[int]) -> bool:
+    """Whether two neighbours are more than short lines of two columns of prose."""
+    if MARKER.fullmatch(one.text) or other.text[0] in BULLETS:
+        return False
+    is_quantity = other.text[0].isdigit() and not other.is_wide and not MARKER.match(other.text)
+    return is_quantity or not any(-1 < other.left - x < 3 * other.size for x in margins)
 
 
 def _bands(pieces: list[Piece], x: float, ties: list[Piece]) -> Iterator[tuple[int, int]]:
@@ -142,6 +151,8 @@ def _are_columns(left_side: list[Piece], right_side: list[Piece]) -> bool:
     right = [row[0] for row in by_baseline(p for p in right_side if not MARKER.fullmatch(p.text))]
     if len(left) < 2 or not right:
         return False
+    if all(sum(p.text[0] in BULLETS for p in side) * 2 > len(side) for side in (left, right)):
+        return True
     narrow, wide = sorted(max(piece.width for piece in side) for side in (left, right))
     fewer, more = sorted(sum(map(runs_on, side, side[1:])) for side in (left, right))
     all_wide = all(

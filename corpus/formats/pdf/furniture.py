@@ -44,6 +44,8 @@ class _Row:
     """The distance from the page's nearer edge."""
     is_apart: bool
     """Whether white space parts it from the next row inwards."""
+    is_page_number: bool
+    """Whether it is one by its own text, with no need of other pages to show it."""
     inner: "_Row | None" = None
     repeats: bool = False
 
@@ -59,13 +61,16 @@ def remove_furniture(sheets: list[Sheet], body_size: float) -> None:
         rows = by_baseline(sheet.pieces)
         edges[sheet.quarter_turns, True] += _margin(sheet, rows, body_size, is_top=True)
         edges[sheet.quarter_turns, False] += _margin(sheet, rows[::-1], body_size, is_top=False)
-    places = [place for rows in edges.values() for place in _places(rows)]
-    for place in places:
-        _mark_repeats(place, body_size)
-    for place in places:
-        for row in _furniture(place):
-            removed = set(map(id, row.pieces))
-            row.sheet.pieces = [piece for piece in row.sheet.pieces if id(piece) not in removed]
+    for rows in edges.values():
+        places = _places(rows)
+        for place in places:
+            _mark_repeats(place, body_size)
+        reached: set[int] = set()  # The pages whose body comes this near the edge.
+        for place in places:
+            reached.update(row.sheet.page for row in place if not row.is_outside_body)
+            for row in _furniture(place, len(reached)):
+                removed = set(map(id, row.pieces))
+                row.sheet.pieces = [p for p in row.sheet.pieces if id(p) not in removed]
 
 
 def _margin(sheet: Sheet, rows: list[list[Piece]], body_size: float, is_top: bool) -> list[_Row]:
@@ -79,9 +84,11 @@ def _margin(sheet: Sheet, rows: list[list[Piece]], body_size: float, is_top: boo
             break
         gap = abs(rows[index + 1][0].y - line.y) if index + 1 < len(rows) else sheet.height
         # A heading has some space below it too.
-        may_be_heading = is_top and line.bold and depth > _HEADER_MARGIN * sheet.height
-        least = 3.2 if may_be_heading and line.size >= body_size else _APART_EM
-        found.append(_Row(sheet, pieces, line, depth, gap > least * body_size))
+        is_deep = depth > _HEADER_MARGIN * sheet.height
+        least = 3.2 if is_top and is_deep and line.bold and line.size >= body_size else _APART_EM
+        is_own_number = is_number and _folio(line.text) == sheet.page and not (is_top and is_deep)
+        is_page_number = bool(is_own_number or _PAGE_LABEL.match(line.text))
+        found.append(_Row(sheet, pieces, line, depth, gap > least * body_size, is_page_number))
     for outer, inner in pairwise(found):
         outer.inner = inner
     return found
@@ -138,14 +145,17 @@ def _folio(text: str) -> int | None:
     return match and (int(match[1]) if match[1].isdigit() else _ROMAN.get(match[1]))
 
 
-def _furniture(place: list[_Row]) -> Iterator[_Row]:
+def _furniture(place: list[_Row], body_pages: int) -> Iterator[_Row]:
     sure = [row for row in place if row.repeats and row.is_outside_body]
-    is_running = len(sure) >= max(2, len(place) / 2)
+    is_running = len(sure) >= max(2, len(place) / 2, body_pages)
     # A section of one page has a header that no other page repeats.
-    sizes = {row.line.size for row in sure} if len(sure) >= max(3, 0.7 * len(place)) else set()
+    sizes = (
+        {row.line.size for row in sure}
+        if len(sure) >= max(3, 0.7 * len(place), 3 * body_pages)
+        else set()
+    )
     for row in place:
-        text = row.line.text
-        is_page_number = _PAGE_LABEL.match(text) or _folio(text) == row.sheet.page
-        is_like_the_rest = row.line.size in sizes and not _DOSE.fullmatch(text)
-        if (is_running and row.repeats) or (row.is_apart and (is_page_number or is_like_the_rest)):
+        is_like_the_rest = row.line.size in sizes and not _DOSE.fullmatch(row.line.text)
+        stands_for_itself = row.is_apart and (row.is_page_number or is_like_the_rest)
+        if stands_for_itself or (is_running and row.repeats):
             yield row

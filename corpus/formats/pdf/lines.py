@@ -120,11 +120,12 @@ def _extend_tables(bands: list[list[Piece]], is_tabular: list[bool]) -> None:
                 distance = min(abs(line.y - piece.y) for piece in bands[index - step])
                 is_later = line.left > second_column - line.size
                 is_first = step > 0 and line.right < second_column and not line.text[0].isupper()
-                if is_tabular[index] or distance > 1.6 * line.size or not (is_later or is_first):
+                if is_tabular[index] or distance > 1.6 * line.size:
+                    break
+                if not (is_later or is_first):
+                    if step < 0 and line.right > second_column:
+                        found.clear()  # They are the rest of this line's paragraph.
                     break
                 found.append(index)
-            # A cell does not begin in the middle of a sentence.
-            while step < 0 and found and bands[found[-1]][0].text[0].islower():
-                found.pop()
             for index in found:
                 is_tabular[index] = True

@@ -140,7 +140,8 @@ def _continues(draft: _Draft, line: Line, leadings: dict[float, float]) -> bool:
         return False
     if not is_finished:
         is_title = is_below and size > 13 and _is_centred(upper, lower)
-        is_wrapped = is_full or (is_mid_sentence and not lower.text[0].isupper())
+        may_be_whole = lower.text[0].isupper() and (is_first or draft.is_item)
+        is_wrapped = is_full or (is_mid_sentence and not may_be_whole)
         return is_title or (is_wrapped and (is_first or abs(indent) < 0.5))
     if not is_full or not (is_below or last.frame.is_justified or is_lower):
         return False

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from reportlab.lib.pdfencrypt import StandardEncryption
+from reportlab.pdfbase.pdfdoc import PDFDictionary, PDFName, PDFStream
 
 from corpus.formats.pdf import reader
 from corpus.formats.pdf.reader import read_pdf
@@ -86,6 +87,16 @@ def test_the_title_is_the_stated_one_or_else_the_first_heading(stated, title):
 )
 def test_a_reservation_of_mining_is_read_from_xmp(xmp, reserved, pack):
     assert read_pdf(raw_pdf(b"(Tekst.) Tj", metadata=pack(xmp))).tdm_reserved is reserved
+
+
+def test_a_reservation_is_read_behind_an_owner_password():
+    def reserve(canvas):
+        entries = PDFDictionary({"Type": PDFName("Metadata"), "Subtype": PDFName("XML")})
+        canvas.setCatalogEntry("Metadata", PDFStream(entries, XMP % (b"t", b't:reservation="1">')))
+
+    data = pdf([*PAGE, reserve], encrypt=StandardEncryption("", "ejer"))
+    assert b"reservation" not in data
+    assert read_pdf(data).tdm_reserved is True
 
 
 def test_threads_may_read_at_once():

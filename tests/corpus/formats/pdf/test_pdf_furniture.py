@@ -74,3 +74,15 @@ def test_a_word_goes_on_past_a_footer_and_a_header():
     first = header + text(60, 760, start) + text(290, 800, "1")
     second = header + text(60, 100, "lingsperiode.") + text(290, 800, "2")
     assert texts(pdf(first, second)) == [start[:-1] + "lingsperiode."]
+
+
+def test_a_line_that_recurs_where_other_pages_have_their_body_stays():
+    label = text(60, 70, "Opbevaring") + body(0)
+    full = [lines(60, 62, wrapped([prose(n, 90)], 470)) for n in range(4)]
+    assert texts(pdf(label, label, *full)).count("Opbevaring") == 2
+
+
+def test_a_number_in_the_body_that_equals_the_pages_stays():
+    second = text(60, 70, "2") + body(1) + text(60, 770, "2")
+    pages = [page + text(290, 810, str(n)) for n, page in enumerate([body(0), second], 1)]
+    assert texts(pdf(*pages)) == [prose(0), "2", prose(1), "2"]

@@ -147,3 +147,15 @@ def test_turned_text_and_turned_pages_read_the_same(angle, page_rotation):
 def test_a_slanting_watermark_and_text_off_the_page_are_left_out():
     slanted = [lambda canvas: canvas.rotate(40), *text(300, 700, "UDKAST", 60)]
     assert texts(pdf(text(60, 130, "Tekst.") + text(-300, 130, "Ude") + slanted)) == ["Tekst."]
+
+
+def test_a_wide_table_of_two_columns_keeps_each_dose_with_its_label():
+    rows = [("Børn", "5 mg"), ("Voksne", "20 mg"), ("Ældre", "10 mg")]
+    above, below = [prose(1, 70), prose(2)], [prose(3, 70), prose(4)]
+    page = columns(above, 2) + cells((60, 300), 270, rows) + columns(below, 2, y=360)
+    assert texts(pdf(page)) == [*above, *map(" | ".join, rows), *below]
+
+
+def test_lists_side_by_side_are_no_table():
+    page = lines(60, 130, ["• kvalme", "• feber"]) + lines(320, 130, ["• hoste", "• udslæt"])
+    assert texts(pdf(page)) == ["kvalme", "feber", "hoste", "udslæt"]
