@@ -61,8 +61,8 @@ def remove_furniture(sheets: list[Sheet], body_size: float) -> None:
         rows = by_baseline(sheet.pieces)
         edges[sheet.quarter_turns, True] += _margin(sheet, rows, body_size, is_top=True)
         edges[sheet.quarter_turns, False] += _margin(sheet, rows[::-1], body_size, is_top=False)
-    for rows in edges.values():
-        places = _places(rows)
+    for edge in edges.values():
+        places = _places(edge)
         for place in places:
             _mark_repeats(place, body_size)
         reached: set[int] = set()  # The pages whose body comes this near the edge.

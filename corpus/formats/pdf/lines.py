@@ -114,7 +114,7 @@ def _extend_tables(bands: list[list[Piece]], is_tabular: list[bool]) -> None:
     for start in [index for index, is_row in enumerate(is_tabular) if is_row]:
         second_column = bands[start][1].left
         for step in (1, -1):
-            found = []
+            found: list[int] = []
             for index in range(start + step, len(bands) if step > 0 else -1, step):
                 line = joined(bands[index])
                 distance = min(abs(line.y - piece.y) for piece in bands[index - step])
