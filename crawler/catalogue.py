@@ -44,7 +44,7 @@ MEDICIN = Source(
     title_selectors=("h1.ptitle",),
     # Many sections are a line or a few links, and their headings are called "header".
     keep_selectors=(
-        "h1.ptitle",
+        "h1.ptitle, h1:has(+ h2), h1 + h2",
         ".glob-praeparat-indholdsstofffer-header",
         ".glob-content-section-wrapper",
         ".glob-content-header-openclose-wrapper",
@@ -54,6 +54,7 @@ MEDICIN = Source(
     ),
     # The verdict on pregnancy and breastfeeding is an icon.
     image_selectors=(".glob-content-header-openclose-image-wrapper img",),
+    remove_lines=("Åbn", "Luk", "Åbn/luk", "Fold ud", "Fold ind", "Fold alle afsnit ud", "Til top"),
 )
 
 _HANDBOOKS = ("/sundhedsfaglig/laegehaandbogen/", "/borger/patienthaandbogen/")

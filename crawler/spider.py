@@ -17,6 +17,7 @@ from crawler.network.fetching import Fetcher, Unfetched
 from crawler.network.pacing import Pace
 from crawler.reading.pages import read_page
 from crawler.reading.replies import Reader, holds_file, text_of
+from crawler.reading.shells import is_loading
 from crawler.reservations import Reservation
 from crawler.summary import CrawlSummary
 from crawler.urls.addresses import origin_of
@@ -182,23 +183,24 @@ class SourceSpider(Spider):
         visit = guarded(*arguments)
         if visit.outcome is not Outcome.SHELL or not await self._browser.start():
             return visit
+        return await self._render(visit, response, reservation)
 
-        def read(html: str, format: Format) -> Visit:
+    async def _render(self, shell: Visit, response: Response, reservation: Reservation) -> Visit:
+        """There are no validators: a shell stays the same when the text that fills it changes."""
+        target, before = shell.target, text_of(response)
+
+        def read(html: str, format: Format = Format.RENDERED) -> Visit:
             return guarded(target, read_page, self._scope, target, html, format, reservation)
 
-        def has_text(html: str) -> bool:
-            return read(html, Format.RENDERED).outcome is Outcome.KEPT and not is_shell(html)
-
-        def is_shell(html: str) -> bool:
-            return (
-                self._scope.source.render == "auto"
-                and read(html, Format.PAGE).outcome is Outcome.SHELL
-            )
-
-        html = await self._browser.render(response.url, text_of(response), has_text)
-        # It gets no validators: a shell stays the same when the text that fills it changes.
-        rendered = read(html, Format.RENDERED)
-        return dataclasses.replace(rendered, links=(*rendered.links, *visit.links))
+        after = await self._browser.render(
+            response.url, before, lambda html: read(html, Format.PAGE).outcome is not Outcome.SHELL
+        )
+        visit = read(after)
+        if visit.document and is_loading(after):
+            earlier = read(before).document
+            if earlier and earlier.paragraphs == visit.document.paragraphs:
+                visit = Visit(target, Outcome.NO_TEXT, cause="Its scripts did not fill it.")
+        return dataclasses.replace(visit, links=(*visit.links, *shell.links))
 
     def _noting_lost_list(self, visit: Visit) -> Visit:
         """What a list alone leads to would be missing without a trace."""

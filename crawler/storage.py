@@ -10,6 +10,7 @@ from corpus.store import Change, retire_documents, store_documents
 from crawler.visits import RETIRING, Visit
 from db.crawl_tables import stored_pages
 from db.database import insert
+from db.tables import documents
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,10 @@ def write_documents(connection: sa.Connection, source: str, visits: Sequence[Vis
 def write_pages(connection: sa.Connection, source: str, visits: Sequence[Visit]) -> None:
     """A document's stored page is the one that it came from, or there is none."""
     delete_pages(connection, (v.document.id for v in visits if v.document))
+    if textless := [document_id(source, v.target.url) for v in visits if v.copy and not v.document]:
+        has_document = sa.exists().where(documents.c.id == stored_pages.c.id)
+        delete = stored_pages.delete().where(stored_pages.c.id.in_(textless), ~has_document)
+        connection.execute(delete)
     rows = [
         {
             "id": document_id(source, visit.target.url),

@@ -139,6 +139,11 @@ class Fetcher:
         text = (await self._read_rules(f"{origin}/robots.txt")).decode("utf-8-sig", "replace")
         robots = Protego.parse(text)
         if (delay := robots.crawl_delay(ROBOT_NAME)) and (home := self._scope.locate(origin)):
+            require(
+                delay <= MAX_WAIT_SECONDS,
+                f"{home.host} asks for {delay:g} seconds between requests, which leaves no time "
+                "for a crawl. Ask its owner for the text.",
+            )
             logger.info("%s asks for %g seconds between requests.", home.host, delay)
             self._pace(home).raise_floor(delay)
         return SiteRules(robots, RobotsSignals(text))

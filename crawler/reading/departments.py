@@ -13,7 +13,8 @@ from crawler.sources import Source
 from meda_core.normal_form import normalise
 
 META_NAME = "department"
-MAX_NAME_CHARACTERS = 200
+MAX_NAME_CHARACTERS = 500
+SENTENCE_WORDS = 6
 
 _ENTRIES = re.compile(r"\s*[¤;\n]\s*")
 _LEVELS = re.compile(r"\s*(?:[>›»|\\/,()]|\s[-–]\s)\s*")
@@ -33,8 +34,11 @@ def departments_of(tree: LexborHTMLParser, source: Source) -> Departments:
         reversed(list(_properties(tree, source.department_labels, source.audience_labels)))
     )
     selected = [_text(node) for css in source.department_selectors for node in select(tree, css)]
-    labelled = (found.get(label.casefold(), "") for label in (META_NAME, *source.department_labels))
-    owners = _entries(selected or labelled)
+    # The words of a label may also occur in the text, so they come last.
+    owners = _entries(selected) or _entries([found.get(META_NAME, "")])
+    if owners:
+        found.clear()
+    owners += _entries(found.get(label.casefold(), "") for label in source.department_labels)
     audience = _entries(found.get(label.casefold(), "") for label in source.audience_labels)
     excluded = {normalise(name).casefold() for name in source.excluded_departments}
 
@@ -54,7 +58,13 @@ def departments_of(tree: LexborHTMLParser, source: Source) -> Departments:
 
 def _entries(values: Iterable[str]) -> list[str]:
     entries = (normalise(entry) for value in values for entry in _ENTRIES.split(value))
-    return list(dict.fromkeys(e for e in entries if 0 < len(e) <= MAX_NAME_CHARACTERS))
+    return list(dict.fromkeys(filter(_is_name, entries)))
+
+
+def _is_name(text: str) -> bool:
+    """A heading such as "Organisation" has sentences under it."""
+    is_sentence = text.endswith(".") and len(text.split()) >= SENTENCE_WORDS
+    return 0 < len(text) <= MAX_NAME_CHARACTERS and not is_sentence
 
 
 @cache

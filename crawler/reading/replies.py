@@ -26,8 +26,8 @@ _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _HTML_START = re.compile(
     rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body|frameset)"
 )
-_FILE_START = re.compile(rb"\s*%PDF-|\{\\rtf")
-_FILE_TYPE = re.compile("(?i)application/(?:pdf|msword|.*wordprocessingml|.*opendocument.text)")
+_PACKAGES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FILE_TYPE = re.compile("(?i)application/(?:msword|.*wordprocessingml|.*opendocument.text)")
 _FILE_NAME = re.compile(r"(?i)filename\*?=(?:utf-8'')?\"?([^\";]+)")
 _ASK_AGAIN = (Outcome.UNREADABLE, Outcome.SHELL, Outcome.RESERVED, Outcome.GONE, Outcome.REFUSED)
 """These may change while the reply stays the same."""
@@ -35,11 +35,11 @@ _ASK_AGAIN = (Outcome.UNREADABLE, Outcome.SHELL, Outcome.RESERVED, Outcome.GONE,
 
 def holds_file(response: Response) -> bool:
     """Whether the reply is for the file readers, which may take a while."""
-    if _FILE_START.match(response.body):
-        return True
-    is_named = is_file(_file_name(response)) or _FILE_TYPE.match(header(response, "Content-Type"))
-    is_word = response.body.startswith(b"PK") and b"word/document.xml" in response.body
-    return bool(is_named or is_word) and not _HTML_START.match(response.body)
+    body = response.body
+    if body.startswith(_PACKAGES):  # Spreadsheets and slides begin in the same way.
+        is_typed = _FILE_TYPE.match(header(response, "Content-Type"))
+        return bool(is_typed) or is_file(_file_name(response)) or b"word/document.xml" in body
+    return body.startswith(b"{\\rtf") or (b"%PDF-" in body[:1024] and not _HTML_START.match(body))
 
 
 def text_of(response: Response) -> str:
@@ -83,12 +83,12 @@ class Reader:
             return self._read_file(target, response, reservation)
         if self._domino and (visit := self._domino.read(target, text_of(response), reservation)):
             return visit
+        # Word saves web pages under the name .doc, but these are an error or a login.
+        if re.match(r"(?i)[^?]*\.(?:pdf|docx)(?:\?|$)", target.url):
+            return Visit(target, Outcome.UNREADABLE, cause="Something else came in its place.")
         is_html = header(response, "Content-Type").lower().startswith(_HTML_TYPES)
         if not (is_html or _HTML_START.match(response.body)):
             return Visit(target, Outcome.UNSUPPORTED)
-        # Word saves pages under the name .doc, but here the server sends an error or a login.
-        if re.match(r"(?i)[^?]*\.(?:pdf|docx)(?:\?|$)", target.url):
-            return Visit(target, Outcome.UNREADABLE, cause="A web page came in place of the file.")
         return read_page(scope, target, text_of(response), Format.PAGE, reservation)
 
     def _read_file(self, target: Target, response: Response, reservation: Reservation) -> Visit:

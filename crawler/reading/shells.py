@@ -53,21 +53,29 @@ def emptiness_of(html: str, paragraphs: tuple[Paragraph, ...], may_render: bool)
         return None
     if tree.css_first(f'input[type="password" i]{_OUTSIDE_MENUS}'):
         return Outcome.LOGIN
-    if may_render and tree.css_first(_SCRIPT) and _awaits_text(tree, has_text=characters > 0):
+    may_be_filled = may_render and tree.body is not None and tree.css_first(_SCRIPT)
+    if may_be_filled and _awaits_text(tree, has_text=characters > 0):
         return Outcome.SHELL
     return None if characters else Outcome.NO_TEXT
+
+
+def is_loading(html: str) -> bool:
+    return _has_placeholder(parse(html))
 
 
 def _is_placeholder(text: str) -> bool:
     return len(text) < 300 and _PLACEHOLDER.fullmatch(text) is not None
 
 
-def _awaits_text(tree: LexborHTMLParser, *, has_text: bool) -> bool:
-    # Many whole pages have a notice for readers without scripts.
+def _has_placeholder(tree: LexborHTMLParser) -> bool:
+    """This takes out what is not shown. Many whole pages have a notice in `<noscript>`."""
     tree.strip_tags(["script", "style", "template", "noscript"])
-    if tree.body is None:
-        return False
-    if any(_is_placeholder(line.strip()) for line in tree.body.text(separator="\n").splitlines()):
+    lines = tree.text(separator="\n").splitlines()
+    return any(_is_placeholder(line.strip()) for line in lines)
+
+
+def _awaits_text(tree: LexborHTMLParser, *, has_text: bool) -> bool:
+    if _has_placeholder(tree):
         return True
     mounts = tree.css(_MOUNTS if has_text else f"{_MOUNTS}, {_POSSIBLE_MOUNTS}")
     if any(not node.text(strip=True) for node in mounts):

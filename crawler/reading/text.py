@@ -54,7 +54,8 @@ def _prepare(tree: LexborHTMLParser, source: Source, lines: set[str]) -> None:
                 _remove_section(node)
     for selector in source.image_selectors:
         for image in select(tree, selector):
-            image.insert_before(f" {image.attrs.sget('alt')} ")
+            if (text := normalise(image.attrs.sget("alt"))).casefold() not in lines:
+                image.insert_before(f" {text} ")
 
 
 def _label(node: LexborNode) -> str:

@@ -33,7 +33,8 @@ def start_points(scope: Scope) -> list[Link]:
     if source.urls is not None:
         given, where = read_list(source.urls), source.urls
     elif missing := missing_start(scope):
-        require(source.base_url, f"{source.name} has nowhere to begin. {missing}")
+        can_guess = source.base_url and source.protocol != "wikipedia"
+        require(can_guess, f"{source.name} has nowhere to begin. {missing}")
         # A mirror's front page may well lead to all that it holds.
         given, where = [f"{scope.home}/" if source.hosts else str(source.base_url)], "base_url"
     elif source.protocol == "wikipedia":
@@ -64,7 +65,7 @@ def sitemaps(scope: Scope, origin: str, named_in_robots: Iterable[str]) -> list[
     source = scope.source
     if source.urls is not None:
         return []
-    found = (*named_in_robots, f"{scope.home if scope.mirror else origin}/sitemap.xml")
+    found = (*named_in_robots, "/sitemap.xml", f"{scope.home}/sitemap.xml")
     urls = (*source.sitemaps, *(found if source.follow_links else ()))
     return [link for url in urls if (link := scope.link(url, origin, Role.SITEMAP))]
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -150,6 +151,23 @@ def test_a_stopped_crawl_goes_on_to_the_same_corpus(serve, meda, corpus, tmp_pat
     assert set(site.paths()) - {"/5"} == {"/6", "/7", "/8", "/9", "/robots.txt", TDM_FILE}
 
 
+def test_kills_at_any_moment_lose_nothing(serve, meda, corpus, stored_pages, tmp_path):
+    def reply(number):
+        if next(requests) in (1, 150, 600):
+            process.kill()
+        return page(f"Side {number}.", *(f"/{(9 * number + n) % 700}" for n in range(1, 10)))
+
+    requests = itertools.count(1)
+    site = serve({"/": redirect("/0"), **{f"/{n}": partial(reply, n) for n in range(700)}})
+    crawl = ("crawl", "site", "--base-url", site.url)
+    for _ in range(3):
+        process = subprocess.Popen([sys.executable, "-m", "meda", *crawl], cwd=tmp_path)
+        assert process.wait(60) == -signal.SIGKILL
+    assert meda(*crawl).stdout == "site: 700 kept, 0 unchanged, 0 retired, 0 skipped\n"
+    assert corpus() == {f"/{n}": [f"Side {n}."] for n in range(700)}
+    assert set(stored_pages()) == set(corpus())
+
+
 def test_a_site_that_goes_down_ends_the_run_and_keeps_the_queue(serve, meda, corpus):
     pages = {f"/{n}": page(f"Side {n}.") for n in range(30)}
 
@@ -199,6 +217,7 @@ def test_a_file_of_addresses_replaces_the_start_points(serve, meda, corpus, tmp_
         ({"/robots.txt": (200, {}, b"User-agent: *\nDisallow: /")}, "no page could be fetched", 1),
         ({"/": '<h1>Oversigt</h1><a href="/">Forside</a>'}, "no text was kept", 4),
         ({TDM_FILE: (503, {}, b""), "/": page("Tekst.")}, "whether the text is reserved", 4),
+        ({"/robots.txt": (200, {}, b"User-agent: *\nCrawl-delay: 1e9")}, "leaves no time", 1),
         ({"/robots.txt": (429, {"Retry-After": "7200"}, b"")}, "a pause of 120 minutes", 1),
     ],
 )

@@ -72,7 +72,8 @@ def test_a_shell_is_rendered_with_the_sites_own_scripts_alone(serve, meda, corpu
             f"{home}a": SHELL,
             f"/api{home}a": as_json("<p>Sår på tæer.</p>"),
             f"{home}b": '<script>location.href = "c"</script>',
-            f"{home}c": page("Sendt videre."),
+            f"{home}c": page("Sendt videre.", "d"),
+            f"{home}d": f"<p>Portalen drives af regionerne.</p>{SHELL}",
         }
     )
     connections = []

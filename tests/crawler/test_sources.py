@@ -256,9 +256,18 @@ def test_a_department_is_excluded_by_its_whole_name(markup):
     assert {outcome(n) for n in ("Psykiatri", "IT-kirurgi", "Klinisk Uddannelse")} == {Outcome.KEPT}
 
 
-def test_a_table_of_departments_in_the_text_excludes_nothing():
-    table = "<table><tr><th>Afdeling<th>Opgave<tr><td>IT<td>Skærme<tr><td>Akut<td>Triage</table>"
-    visit = read(SOURCES["sjaelland"], "https://dok.regionsjaelland.dk/a", f"<p>{PROSE}</p>{table}")
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<table><tr><th>Afdeling<th>Opgave<tr><td>IT<td>Skærme<tr><td>Akut<td>Triage</table>",
+        "<h2>Organisation</h2><p>Stuen passes af læger, rengøring, og portører.</p>",
+        '<nav><a href="/a">Organisation</a> <a href="/b">Uddannelse</a></nav>',
+    ],
+)
+def test_a_department_in_the_text_excludes_nothing(markup):
+    visit = read(
+        SOURCES["sjaelland"], "https://dok.regionsjaelland.dk/a", f"<p>{PROSE}</p>{markup}"
+    )
     assert (visit.outcome, visit.document.department) == (Outcome.KEPT, "")
 
 
