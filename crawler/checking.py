@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from corpus.masking import mask
-from crawler.config import choose_sources
+from crawler.config import CrawlSettings, choose_sources
 from crawler.runner import add_listed_articles, checked_start_points, run_jobs
 from crawler.spider import Job
 from crawler.summary import CrawlSummary
@@ -20,6 +20,8 @@ from meda_core.errors import UserError
 
 LIMIT_SECONDS = 50
 TIMEOUT_SECONDS = 15
+LISTING_SECONDS = 3
+"""The wait for each of the many replies that list Wikipedia's articles."""
 DOCUMENTS = 5
 MAX_VISITS = 30
 MAX_SITEMAPS = 4
@@ -34,20 +36,13 @@ def check(
     settings, (source,) = choose_sources([name], settings_path, base_url, urls)
     # A whole tree of categories takes long to list.
     scope = Scope(dataclasses.replace(source, category_depth=0, store_pages=False))
-    timeout = min(
-        settings.timeout_seconds, 3 if source.protocol == "wikipedia" else TIMEOUT_SECONDS
-    )
     sample = Sample(scope)
+    starts = checked_start_points(scope, settings)
     job = Job(
-        settings=dataclasses.replace(settings, timeout_seconds=timeout),
-        scope=scope,
-        start_points=checked_start_points(scope, settings),
-        queue=sample,
+        settings=_hurried(settings, LISTING_SECONDS), scope=scope, start_points=starts, queue=sample
     )
     add_listed_articles(job)
-    job.settings = dataclasses.replace(
-        settings, timeout_seconds=min(settings.timeout_seconds, TIMEOUT_SECONDS)
-    )
+    job.settings = _hurried(settings, TIMEOUT_SECONDS)
     job.limit_seconds = round(max(LIMIT_SECONDS - (time.monotonic() - started), 10))
     run_jobs([job])
     yield from map(_describe, sample.visits)
@@ -61,6 +56,10 @@ def check(
         f"{name}: {len(documents)} would be kept of {len(sample.visits)} visited, and "
         f"{sample.waiting:,} more addresses were found. Nothing was stored.{skipped}"
     )
+
+
+def _hurried(settings: CrawlSettings, seconds: float) -> CrawlSettings:
+    return dataclasses.replace(settings, timeout_seconds=min(settings.timeout_seconds, seconds))
 
 
 class Sample:

@@ -47,7 +47,7 @@ def crawl(
                 require(
                     not is_source_removed(connection, source.name),
                     f"{source.name} was removed from {database.name}, and is not crawled again. "
-                    "See `meda remove --help`, or use another database.",
+                    f"Undo that with `meda remove --allow --source {source.name}`.",
                 )
         for scope, links in zip(scopes, starts, strict=True):
             frontier = Frontier(database, scope.source, scope.mirror)

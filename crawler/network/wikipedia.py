@@ -144,12 +144,10 @@ class _Lister:
                 next(self._members(name), None)
             except _Unavailable:
                 self._api_is_down = True
+        if name in self._has_members:
+            return not self._has_members[name]
         try:
-            return not (
-                self._has_members.get(name)
-                if name in self._has_members
-                else self.ask_petscan((name,))
-            )
+            return not self.ask_petscan((name,))
         except _Unavailable:
             logger.warning("It is not known whether the category '%s' has members.", name)
             return False

@@ -65,36 +65,35 @@ def _read_page(
     if may_render and source.render == "always":
         return Visit(target, Outcome.SHELL, links=links)
     departments = departments_of(tree, source)
-    is_index = scope.is_index(target.url)
-    if departments.is_excluded and not is_index:
+    if departments.is_excluded and not scope.is_index(target.url):
         # Its attachments are that department's too.
         pages = tuple(link for link in links if not is_file(link.url) and link not in frames)
         return Visit(target, Outcome.EXCLUDED_DEPARTMENT, links=pages, cause=departments.name)
-
     private = [
         node for node, link in anchors if scope.is_private_item(link.url) and link.url != target.url
     ]
     if target.role is Role.QUESTION or scope.is_question(target.url):
         return dataclasses.replace(_read_question(source, target, tree, private), links=links)
-    original = Original(tree) if source.store_pages and not private and not is_index else None
+
+    original = Original(tree) if source.store_pages and not private else None
     title = title_by(tree, source)
     remove_teasers(private)
     paragraphs = text_of(tree, source, format)
     if source.question_words and is_correspondence(tree, paragraphs):
         question = dataclasses.replace(target, role=Role.QUESTION)
-        visit = _read_page(scope, question, html, format, reservation)
-        return dataclasses.replace(visit, target=target)
+        return _read_page(scope, question, html, format, reservation)
 
     empty = None if format is Format.BODY else emptiness_of(html, paragraphs, may_render)
-    if empty is not Outcome.SHELL and (is_index or (empty and frames)):
-        empty = Outcome.INDEX
+    if empty is not Outcome.SHELL and (scope.is_index(target.url) or (empty and frames)):
+        return Visit(target, Outcome.INDEX, links=links)
+    if empty in (Outcome.SHELL, Outcome.LOGIN):
+        return Visit(target, empty, links=links)
     paragraphs = () if empty else without_spinners(paragraphs)
-    visit = (
-        Visit(target, empty) if empty else kept(source, target, title, paragraphs, departments.name)
+    return dataclasses.replace(
+        kept(source, target, title, paragraphs, departments.name),
+        links=links,
+        copy=original.copy(format, title, paragraphs) if original else None,
     )
-    worth_storing = visit.outcome in (Outcome.KEPT, Outcome.NO_TEXT)
-    copy = original.copy(format, title, paragraphs) if original and worth_storing else None
-    return dataclasses.replace(visit, links=links, copy=copy)
 
 
 def _read_question(

@@ -1,5 +1,6 @@
 """Web addresses: one spelling for each, and files that list them."""
 
+import csv
 import ipaddress
 import re
 from pathlib import Path
@@ -9,12 +10,15 @@ from urllib.parse import quote, urlsplit
 from meda_core.decoding import decode
 from meda_core.errors import require
 
+HEADER_SEARCH_LINES = 5
+
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+")
 _ESCAPE = re.compile("%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile("[A-Za-z0-9._~-]")
 _TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|phpsessid|jsessionid)=", re.IGNORECASE)
 _SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
+_COLUMNS = ("url", "urls", "link", "address", "adresse", "title", "titel")
 _PADDING = "\"',; \t\xa0"
 _NEXT_CELL = re.compile(r'\t|"[,;]|\s+#')
 
@@ -84,9 +88,22 @@ def read_list(path: str | None) -> list[str]:
         return []
     file = Path(path)
     require(file.is_file(), f"There is no file {path}. Give a text file with one entry a line.")
-    lines = (line.strip(_PADDING) for line in decode(file.read_bytes(), path).splitlines())
-    cells = (_NEXT_CELL.split(line)[0].strip(_PADDING) for line in lines)
+    lines = decode(file.read_bytes(), path).splitlines()
+    cells = (_NEXT_CELL.split(line.strip(_PADDING))[0].strip(_PADDING) for line in _column(lines))
     return [cell for cell in cells if cell and not cell.startswith("#")]
+
+
+def _column(lines: list[str]) -> list[str]:
+    """Addresses and titles hold commas, so only a header shows that the lines are a table."""
+    for number, line in enumerate(lines[:HEADER_SEARCH_LINES], 1):
+        delimiter = max(",;\t", key=line.count)
+        names = [name.strip(_PADDING).lower() for name in line.split(delimiter)]
+        if column := next((name for name in _COLUMNS if name in names), None):
+            if len(names) == 1:
+                return lines[number:]
+            rows = (next(csv.reader([row], delimiter=delimiter), []) for row in lines[number:])
+            return [cell for row in rows for cell in row[names.index(column) :][:1]]
+    return lines
 
 
 def with_scheme(line: str) -> str:

@@ -160,6 +160,20 @@ def test_a_source_without_a_listing_says_what_to_give_it(name):
         start_points(Scope(SOURCES[name]))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{0}\n{1}",
+        'URL,Titel\r\n"{0}",Feber\r\n\r\n{1},Sår',
+        "Mine sider\nNr;Titel;Link\n1;Feber;{0}\n;;\n2;Sår;{1}",
+    ],
+)
+def test_a_list_may_be_a_table_with_a_header(tmp_path, text):
+    urls = [f"{HOME}/a,b", f"{HOME}/c"]
+    (tmp_path / "urls.csv").write_text(text.format(*urls), encoding="cp1252")
+    assert start_points(scope(urls=str(tmp_path / "urls.csv"))) == list(map(Link, urls))
+
+
 def test_a_site_takes_its_hosts_from_its_file_of_addresses(tmp_path):
     (tmp_path / "urls.csv").write_text('url\n"http://a.test/1","Et"\nb.test/2\tTo\na.test/3 # Tre')
     site = Scope(dataclasses.replace(SOURCES["site"], urls=str(tmp_path / "urls.csv")))
