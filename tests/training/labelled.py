@@ -26,10 +26,8 @@ def write_data(folder, filler_words=3):
 
 def train(data, out, model, **settings):
     defaults = {"learning_rate": 3e-3, "freeze_word_embeddings": False, "batch_size": 8}
-    chosen = ClassifySettings(
-        model=str(model), device=Device.CPU, precision=Precision.FP32, **defaults | settings
-    )
-    return train_classifier(data, out, chosen)
+    defaults |= {"device": Device.CPU, "precision": Precision.FP32}
+    return train_classifier(data, out, ClassifySettings(model=str(model), **defaults | settings))
 
 
 def write_vectors(path, scale=1.0):

@@ -1,13 +1,18 @@
 """What only a GPU can show. Without one, these are skipped."""
 
+import json
 import subprocess
 import sys
 
 import pytest
 import torch
 
+import meda
 from tests.builders import FAMILIES
+from tests.training.labelled import train, write_data, write_vectors
 from tests.training.outputs import losses
+from training.compare.job import compare
+from training.compare.settings import CompareSettings
 from training.loop import Loop
 from training.optimiser import Optimiser
 from training.pretrain.task import PretrainTask
@@ -93,6 +98,32 @@ def test_a_run_from_the_cpu_resumes_under_torchrun_on_every_gpu(
     assert torch.cuda.get_device_name() in log.stderr
     assert "steps 0 to" not in log.stderr
     assert losses(tmp_path / "out") == pytest.approx(losses(tmp_path / "unbroken"), abs=0.02)
+
+
+@pytest.mark.parametrize("precision", [Precision.FP32, Precision.BF16, Precision.FP16])
+@pytest.mark.parametrize("family", ["bert", "modernbert", "lstm"])
+def test_a_classifier_learns_and_predicts_as_on_the_cpu(model_of, tmp_path, family, precision):
+    model = write_vectors(tmp_path / "ord.vec") if family == "lstm" else model_of(family)
+    data, out = write_data(tmp_path / "data"), tmp_path / "out"
+    results = train(data, out, model, epochs=6, device=Device.CUDA, precision=precision)
+    assert results["test"]["accuracy"] == 1
+    texts = ["og en på feber", "du med en tablet", "og " * 300 + "feber"]
+    on_gpu, on_cpu = (
+        [each.probabilities["symptom"] for each in loaded.predict(texts)]
+        for loaded in (
+            meda.load(out, device="cuda", precision=precision),
+            meda.load(out, device="cpu", precision="fp32"),
+        )
+    )
+    assert on_gpu == pytest.approx(on_cpu, abs=0.03)
+
+
+def test_the_workers_of_a_comparison_train_on_the_gpus(model_of, tmp_path):
+    models = (str(model_of()), str(write_vectors(tmp_path / "ord.vec")))
+    settings = CompareSettings(models=models, seeds=1, max_steps=2, workers=2)
+    compare([write_data(tmp_path / "data")], tmp_path / "out", settings)
+    runs = [json.loads(file.read_text()) for file in tmp_path.glob("out/runs/*/*/*/results.json")]
+    assert [torch.cuda.get_device_name() in run["hardware"] for run in runs] == [True] * 4
 
 
 def _failing_in_second_epoch(summed_loss):
