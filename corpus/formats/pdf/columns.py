@@ -138,7 +138,7 @@ def _trimmed(pieces: list[Piece], start: int, end: int, x: float) -> tuple[int, 
         steps = ((index, pieces[index - 1], pieces[index]) for index in range(first, end))
         return [index for index, upper, lower in steps if lower.y - upper.y > em * upper.size]
 
-    if lefts[0] - start <= 3:
+    if lefts[0] - start <= 3 and not pieces[start].text[0].islower():
         start = max(after_gaps(start + 1, lefts[0] + 1, 1.7), default=start)
     least = 1.7 if end < len(pieces) else 3
     end = min(after_gaps(max(rights[-1] + 1, end - 3), end, least), default=end)

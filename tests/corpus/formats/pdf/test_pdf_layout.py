@@ -159,3 +159,11 @@ def test_a_wide_table_of_two_columns_keeps_each_dose_with_its_label():
 def test_lists_side_by_side_are_no_table():
     page = lines(60, 130, ["• kvalme", "• feber"]) + lines(320, 130, ["• hoste", "• udslæt"])
     assert texts(pdf(page)) == ["kvalme", "feber", "hoste", "udslæt"]
+
+
+def test_a_right_column_that_begins_higher_is_still_read_last():
+    strings = wrapped([prose(1, 90)], 220)
+    page = (
+        lines(60, 170, strings[:7]) + lines(300, 100, strings[7:9]) + lines(300, 170, strings[9:])
+    )
+    assert texts(pdf(page)) == [prose(1, 90)]
