@@ -11,5 +11,7 @@ _REPLACED = re.compile(f"[{_INVISIBLE}{''.join(_LIGATURES)}]")
 
 def normalise(text: str) -> str:
     """One line in NFC with single spaces. NFKC would turn 10⁹ into 109."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     text = _REPLACED.sub(lambda match: _LIGATURES.get(match[0], ""), text)
     return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -1,62 +1,68 @@
-"""Menus, banners, adverts, cookie notices and readers' comments."""
+"""Menus, banners, adverts, cookie notices and readers' comments, known by their markup."""
 
 import re
 from collections.abc import Iterable
 
 from selectolax.lexbor import LexborNode
 
-from corpus.html.measures import Measure, Measures
+from corpus.html import naming, wording
+from corpus.html.outline import Box, outline
 from corpus.html.parsing import names
-from corpus.html.walking import BLOCKS, HEADINGS
+from corpus.html.walking import BLOCKS, HEADINGS, TABLE_PARTS
 
 _TAGS = names("nav dialog noscript search")
 _ROLES = names("alertdialog banner contentinfo dialog menu menubar navigation search toolbar")
 _PAGE_EDGES = names("header footer aside")
 """Inside an article these hold its title, notes and fact boxes."""
-_TABLE_PARTS = names("tbody td tfoot th thead tr")
-"""Taking one of these out would move the other cells into the wrong columns."""
+_SUSPECT_TAGS = _TAGS | _PAGE_EDGES | {"form"}
 _ARTICLE_TAGS = names("article main section table figure blockquote details")
 
-# Names are matched as whole words of a class or an id, so "adrenalin" is no "ad".
-_COOKIE_WORDS = names("cookie cookiebanner cookiebot cookieconsent cookies")
-_COMMENT_WORDS = names("comment commentlist comments disqus kommentar kommentarer")
-_CERTAIN_WORDS = names(
-    "ads advert adverts advertisement advertising annonce annoncer breadcrumb breadcrumbs "
-    "copyright navbar newsletter nyhedsbrev pagination reklame reklamer sharing sponsored"
+_READER_INPUT = "textarea, " + ", ".join(
+    f"input[type={kind}]" for kind in ("email", "password", "search", "submit", "text")
 )
-_DOUBTFUL_WORDS = names(
-    "ad author banner byline consent credit footer menu meta modal nav navigation next popup prev "
-    "promo related share sidebar signup skip social subscribe tags toc toolbar widget"
-)
-"""These also occur in medicine, as in "social-angst", "ad-libitum" and "informed-consent"."""
-_LAYOUT_WORDS = names(
-    "area article bar block bottom box col container content entry info inner left main page post "
-    "right site slot top wrap wrapper"
-)
-_DIALOGUE_WORDS = names("answer question spoergsmaal sporgsmal spørgsmål svar")
-_STATE_WORDS = names("category has is no tag with without")
-"""A class such as "has-comments" or "tag-cookies" describes an element and does not name it."""
-_WORD = re.compile(r"[A-ZÆØÅ]?[^\W\dA-ZÆØÅ_]+|[A-ZÆØÅ]+(?![^\W\dA-ZÆØÅ_])")
-
-_READER_INPUT = "textarea, input[type=email], input[type=password], input[type=search]"
 _NOTICE_PROSE = 100
 """A doubtful name is not enough to drop more prose than this from inside an article."""
+_WORD = re.compile(r"\w+")
 
 
 def find_boilerplate(body: LexborNode, keep: Iterable[LexborNode] = ()) -> list[LexborNode]:
     """The outermost elements that are boilerplate, except those of `keep` and what holds them."""
-    measures = Measures(body)
-    page, kept = measures[body], _with_ancestors(keep)
-    found = []
-    pending = [(child, False) for child in measures.children(body)]
+    with outline(body) as page:
+        drop_boilerplate(page, keep)
+        return page.dropped()
+
+
+def find_jumps(body: LexborNode) -> list[LexborNode]:
+    """Links such as "Gå til hovedindhold" and "Tilbage til top", and Word's list of contents."""
+    return [
+        link
+        for link in body.css('a[href*="#"], a[href^="javascript:"]')
+        if wording.JUMP.fullmatch(" ".join(_WORD.findall(link.text()[:200].lower())))
+        or link.attrs.sget("href").startswith("#_Toc")
+    ]
+
+
+def drop_boilerplate(page: Box, keep: Iterable[LexborNode] = ()) -> None:
+    kept = _with_ancestors(keep)
+    # What is sure goes first. Long comments would else make the text seem a small part of the page.
+    suspects, pending = [], [(page, False)]
     while pending:
-        node, in_article = pending.pop()
-        if node.mem_id not in kept and _is_boilerplate(node, measures[node], page, in_article):
-            found.append(node)
-        else:
-            in_article |= node.tag in _ARTICLE_TAGS or node.attrs.get("role") == "main"
-            pending += [(child, in_article) for child in measures.children(node)]
-    return found
+        parent, in_article = pending.pop()
+        for box in parent.children:
+            if (box.words or box.role or box.tag in _SUSPECT_TAGS) and box.node.mem_id not in kept:
+                if _is_sure(box, page):
+                    box.drop()
+                    continue
+                suspects.append((box, in_article))
+            if box.children:
+                pending.append((box, in_article or box.tag in _ARTICLE_TAGS or box.is_main))
+    gone: set[Box] = set()
+    half = page.prose / 2
+    for box, in_article in suspects:
+        if gone.isdisjoint(box.ancestors()) and _is_likely(box, half, page.titles > 0, in_article):
+            gone.add(box)
+    for box in gone:
+        box.drop()
 
 
 def _with_ancestors(nodes: Iterable[LexborNode | None]) -> set[int]:
@@ -68,54 +74,63 @@ def _with_ancestors(nodes: Iterable[LexborNode | None]) -> set[int]:
     return found
 
 
-def _is_boilerplate(node: LexborNode, measure: Measure, page: Measure, in_article: bool) -> bool:
-    tag, words = node.tag or "", _name_words(node)
-    # A page's wrapper is often named for its neighbours, as in "content-sidebar".
-    holds_most = measure.prose * 2 > page.prose
-    if measure.has_main or (measure.has_title and holds_most) or words & _DIALOGUE_WORDS:
+def _is_exempt(box: Box, holds_most: bool) -> bool:
+    """A page's wrapper is often named for its neighbours, as in "content-sidebar"."""
+    is_wrapper = box.mains > 0 or (box.titles > 0 and holds_most)
+    return is_wrapper or box.role == "tablist" or bool(box.words & naming.DIALOGUE)
+
+
+def _is_beyond_names(box: Box) -> bool:
+    in_sentence = box.is_in_sentence() and not box.words & naming.INSERTS
+    return in_sentence or box.tag in HEADINGS or box.tag in TABLE_PARTS
+
+
+def _is_sure(box: Box, page: Box) -> bool:
+    holds_most = box.prose * 2 > page.prose
+    if _is_exempt(box, holds_most):
         return False
-    if tag in _TAGS or node.attrs.get("role") in _ROLES:
+    if box.tag in _TAGS or box.role in _ROLES:
         return True
-    if tag in _PAGE_EDGES and not in_article:
-        is_site_chrome = tag == "footer" or page.has_title or not holds_most
-        return is_site_chrome and not (tag == "header" and _heads_text(measure))
-    if measure.has_title or tag in HEADINGS or tag in _TABLE_PARTS:
+    if box.words & naming.COOKIES and not _is_beyond_names(box):
+        return not (holds_most or box.titles) or "cookie" in box.node.text().lower()
+    if box.words & naming.COMMENTS and not _is_beyond_names(box):
+        # Dose tables have a column of comments.
+        in_cell = box.parent is not None and box.parent.tag == "td"
+        return box.tag in BLOCKS and box.tag != "p" and not in_cell
+    return False
+
+
+def _is_likely(box: Box, half: float, has_title: bool, in_article: bool) -> bool:
+    holds_most = box.prose > half
+    if _is_exempt(box, holds_most):
         return False
-    if words & _COOKIE_WORDS:
-        return not holds_most or "cookie" in node.text().lower()
-    if words & _COMMENT_WORDS:
-        return tag in BLOCKS and tag != "p" and not _is_in_cell(node)
-    if words & _CERTAIN_WORDS:
-        return not holds_most or measure.prose < _NOTICE_PROSE
-    if holds_most or tag not in BLOCKS:
+    if box.tag in _PAGE_EDGES and not in_article:
+        return _is_site_edge(box, is_all_there_is=holds_most and not has_title)
+    if box.titles or _is_beyond_names(box):
         return False
-    if tag == "form" and node.css_first(_READER_INPUT) is not None:
-        return True
-    return bool(words & _DOUBTFUL_WORDS) and _confirms_doubt(words, measure, in_article)
+    if box.words & naming.CERTAIN:
+        return not holds_most or box.prose < _NOTICE_PROSE
+    # A footer may be longer than a short text.
+    if holds_most and not (has_title and "footer" in box.words):
+        return False
+    if box.tag == "form" and box.node.css_first(_READER_INPUT) is not None:
+        return not box.holds_facts(lists=False)
+    return bool(box.words & naming.DOUBTFUL) and _confirms_doubt(box, in_article)
 
 
-def _confirms_doubt(words: set[str], measure: Measure, in_article: bool) -> bool:
-    if measure.link_share > 0.25:
-        return True
-    names_nothing_else = words <= _DOUBTFUL_WORDS | _LAYOUT_WORDS
-    return names_nothing_else and (measure.prose < _NOTICE_PROSE or not in_article)
+def _is_site_edge(box: Box, is_all_there_is: bool) -> bool:
+    match box.tag:
+        case "header":
+            # One with a heading and an introduction is not the one with the logo and the menu.
+            return not is_all_there_is and not (box.headings and box.link_share < 0.25)
+        case "aside":
+            return not is_all_there_is and not box.holds_facts(lists=not box.links)
+    return True
 
 
-def _heads_text(header: Measure) -> bool:
-    """Whether a `<header>` holds a heading and an introduction rather than a logo and a menu."""
-    return header.headings > 0 and header.link_share < 0.25
-
-
-def _is_in_cell(node: LexborNode) -> bool:
-    """Dose tables have a column of comments."""
-    return node.parent is not None and node.parent.tag == "td"
-
-
-def _name_words(node: LexborNode) -> set[str]:
-    attributes = node.attrs
-    found: set[str] = set()
-    for name in f"{attributes.sget('class')} {attributes.sget('id')}".split():
-        words = [word.lower() for word in _WORD.findall(name)]
-        if _STATE_WORDS.isdisjoint(words):
-            found.update(words)
-    return found
+def _confirms_doubt(box: Box, in_article: bool) -> bool:
+    is_closing = bool(box.words & naming.CLOSING)
+    is_slight = is_closing or box.prose < _NOTICE_PROSE or not in_article
+    if not (box.link_share > 0.25 or (naming.PLAIN in box.words and is_slight)):
+        return False
+    return not (box.is_quotation() or box.holds_facts(lists=not is_closing and not box.links))

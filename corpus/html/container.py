@@ -1,99 +1,186 @@
-"""Where the main text is, on a page of unknown layout."""
+"""Where the main text begins and ends, on a page of unknown layout.
 
-from selectolax.lexbor import LexborNode
+The core is the box that holds most of the text. Everything before and after it is judged a box at
+a time, going outwards, because a dose table or a short section often stands beside the long one.
+"""
 
-from corpus.html.measures import Measure, Measures
+from collections.abc import Iterator
+from itertools import pairwise
+
+from corpus.html import naming
+from corpus.html.bearings import Bearings
+from corpus.html.outline import QUANTITY, Box
 from corpus.html.parsing import names
-from corpus.html.walking import HEADINGS
+from corpus.html.walking import BLOCKS, HEADINGS
 
 _RUNNING_TEXT = HEADINGS | names("p ul ol dl table pre blockquote details")
-_LISTS = names("ul ol dl")
-_BOXES = names("article aside div footer header section td")
-_DOMINANT_SHARE = 0.8
-"""The share of its parent's prose at which an element is the text, and its siblings are not."""
-_MARKED_SHARE = 0.3
-"""The share at which the page's own word is taken for it."""
-_LINK_SHARE = 0.7
-_SHORT_LIST_LINKS = 4
-_TEASER_PROSE = 300
+_DOMINANT_SHARE = 0.6
+"""The share of its parent's prose at which a box is the way to the core."""
+_MARKED_SHARE = 0.2
+"""The share that is enough for the box with the headline, or the one that the page calls main."""
+# Amounts of prose.
+_LINE = 50
+_PARAGRAPH = 100
+_PASSAGE = 400
 
 
-def find_container(body: LexborNode, measures: Measures) -> LexborNode:
-    """The element that the page marks as its text, or else the one that holds most of it."""
-    for selector in ("main, [role=main]", "article"):
-        marked = max(body.css(selector), key=lambda node: measures[node].prose, default=None)
-        if marked is not None and _is_the_text(marked, measures[body], measures):
-            return marked
-    container = body
-    while (child := _dominant_child(container, measures)) is not None:
-        container = child
-    return container
+def drop_outskirts(page: Box, bearings: Bearings) -> None:
+    """What stands before and after the text and is no part of it."""
+    core = page
+    while (child := _dominant_child(core, bearings)) is not None:
+        core = child
+    path = [core, *core.ancestors()]
+    scope = _scope(path, bearings)
+    # The core itself may open with a byline and close with teasers.
+    long = [box for box in core.kept() if box.prose > _PARAGRAPH and not core.text]
+    long = [box for box in long if box.tag in _RUNNING_TEXT] or long
+    before = _before(long[:1] + path, scope, bearings)
+    after = _after(long[-1:] + path, scope, bearings)
+    for box in [*before, *after]:
+        if not box.is_in_sentence():
+            box.drop()
+    for inner, outer in pairwise(path):
+        is_label = 0 < len(outer.text) < _PARAGRAPH and not QUANTITY.search(outer.text)
+        if is_label and outer not in scope and inner.tag in BLOCKS:
+            outer.drop_own_text()
 
 
-def _is_the_text(node: LexborNode, page: Measure, measures: Measures) -> bool:
-    measure = measures[node]
-    if not measure.characters or measure.prose < _MARKED_SHARE * page.prose:
+def _dominant_child(box: Box, bearings: Bearings) -> Box | None:
+    children = box.kept()
+    marked = [
+        child
+        for child in children
+        if (child.mains or (child in bearings.titled and child.prose > _PASSAGE))
+        and (child.prose > _MARKED_SHARE * box.prose or child.unwrapped().tag == "article")
+    ]
+    child = max(marked or children, key=lambda child: child.prose, default=None)
+    if child is None or not child.children or child.tag in HEADINGS:
+        return None
+    # Old pages are laid out in tables and lists, which then hold headings.
+    if child.tag in _RUNNING_TEXT and (not child.headings or child.is_data_table()):
+        return None
+    is_all = child.characters == box.characters
+    return child if marked or is_all or child.prose > _DOMINANT_SHARE * box.prose else None
+
+
+def _scope(path: list[Box], bearings: Bearings) -> set[Box]:
+    """The boxes, from the core outwards, that the page itself presents as one text."""
+    titled = [level for level, box in enumerate(path) if box in bearings.titled]
+    titled = titled or [level for level, box in enumerate(path) if box.tag == "article"]
+    main = [level for level, box in enumerate(path) if box.is_main]
+    return set(path[: max(titled[:1] + main[:1], default=len(path)) + 1])
+
+
+def _before(path: list[Box], scope: set[Box], bearings: Bearings) -> Iterator[Box]:
+    is_above = False
+    for inner, outer in pairwise(path):
+        is_above = is_above or inner in bearings.titled
+        for box in outer.children[: outer.children.index(inner)][::-1]:
+            if not box.is_kept:
+                continue
+            if box in bearings.titled:
+                is_above = True
+                yield from _around_headline(box, bearings)
+            elif outer in scope and not is_above:
+                yield from _labels(box, bearings)
+            elif not _is_preamble(box, inner, outer in scope, bearings):
+                yield box
+
+
+def _around_headline(box: Box, bearings: Bearings) -> Iterator[Box]:
+    while inner := next((child for child in box.children if child in bearings.titled), None):
+        children = box.kept()
+        index = children.index(inner)
+        yield from (b for b in children[:index] if not _is_preamble(b, inner, True, bearings))
+        yield from (label for b in children[index + 1 :] for label in _labels(b, bearings))
+        box = inner
+
+
+def _is_preamble(box: Box, text: Box, in_scope: bool, bearings: Bearings) -> bool:
+    """Whether it is text although it stands above the headline."""
+    if box.holds_facts():
+        return True
+    if box.link_share > 0.5 or _is_named(box, bearings):
         return False
-    if measure.has_main or measure.has_title:
-        return True
-    return measure.prose > _DOMINANT_SHARE * page.prose and not _has_peers(node, measures)
+    is_text = box.tag in _RUNNING_TEXT or _is_section(box) or box.is_like(text)
+    if bearings.is_news:
+        return is_text and box.prose > (_LINE if box.tag in _RUNNING_TEXT else _PASSAGE)
+    return (is_text or _is_statement(box)) if in_scope else (is_text and box.prose > _LINE)
 
 
-def _dominant_child(node: LexborNode, measures: Measures) -> LexborNode | None:
-    child = max(measures.children(node), key=lambda child: measures[child].prose, default=None)
-    if child is None or child.tag in _RUNNING_TEXT or _has_peers(child, measures):
-        return None
-    measure, whole = measures[child], measures[node]
-    if measure.prose <= _DOMINANT_SHARE * whole.prose or measure.has_title != whole.has_title:
-        return None
-    return child
-
-
-def _has_peers(node: LexborNode, measures: Measures) -> bool:
-    """Whether it is one section among others, however short those are."""
-    assert node.parent is not None
-    if node.parent.text(deep=False).strip():
-        return True
-    return any(
-        sibling.tag in _RUNNING_TEXT or _signature(sibling) == _signature(node)
-        for sibling in measures.children(node.parent)
-        if sibling.mem_id != node.mem_id and measures[sibling].link_share < _LINK_SHARE
-    )
-
-
-def _signature(node: LexborNode) -> tuple[str | None, list[str]]:
-    return node.tag, node.attrs.sget("class").split()[:1]
-
-
-def find_link_boxes(container: LexborNode, measures: Measures) -> list[LexborNode]:
-    """Unnamed menus and teasers. Links that the text leads up to, or sets in a table, are text."""
-    found, pending = [], [container]
+def _labels(head: Box, bearings: Bearings) -> Iterator[Box]:
+    """Bylines, dates and rubrics between the headline and the first paragraph of news."""
+    pending = [head] if bearings.is_news and head.tag != "p" else []
     while pending:
-        is_introduced = False
-        for node in measures.children(pending.pop()):
-            measure, tag = measures[node], node.tag
-            if tag not in _LISTS | _BOXES or measure.has_title:
-                if tag != "table" or measure.headings:
-                    pending.append(node)
-            elif _is_teaser(measure, measures[container]):
-                found.append(node)
-            elif measure.links < 2 or measure.link_share <= _LINK_SHARE:
-                if tag not in _LISTS:
-                    pending.append(node)
-            elif not _belongs_to_text(node, measure, is_introduced):
-                found.append(node)
-            is_introduced = tag == "p" or tag in HEADINGS
-    return found
+        box = pending.pop()
+        if box.tag in HEADINGS or box.holds_facts():
+            continue
+        if box.prose < _LINE and not box.headings and not _is_statement(box):
+            yield box
+        elif not box.text:
+            pending += box.kept()
 
 
-def _is_teaser(measure: Measure, whole: Measure) -> bool:
-    """A few lines under a heading that is a link to another page."""
-    is_short = measure.prose < min(_TEASER_PROSE, whole.prose / 4)
-    return is_short and 0 < measure.headings == measure.linked_headings
+def _after(path: list[Box], scope: set[Box], bearings: Bearings) -> Iterator[Box]:
+    has_ended = False
+    for inner, outer in pairwise(path):
+        for box in outer.children[outer.children.index(inner) + 1 :]:
+            if box.is_kept and _goes_on(box, inner, outer in scope, has_ended, bearings):
+                continue
+            has_ended = has_ended or _is_closing(box)
+            if box.is_kept:
+                yield box
 
 
-def _belongs_to_text(links: LexborNode, measure: Measure, is_introduced: bool) -> bool:
-    """A list after a paragraph, or a few links under a heading, such as active substances."""
-    if measure.links > _SHORT_LIST_LINKS:
-        return is_introduced and links.tag in _LISTS
-    return is_introduced or measure.headings > 0
+def _goes_on(box: Box, text: Box, in_scope: bool, has_ended: bool, bearings: Bearings) -> bool:
+    """Whether it continues `text`. After share buttons, tags or comments, little does."""
+    is_near, is_news = in_scope and not has_ended, bearings.is_news
+    if is_news and text.titles and box.unwrapped().tag == text.unwrapped().tag == "article":
+        return False  # The next story, on a page that scrolls without end.
+    lists = is_near or (not box.links and (in_scope or box.headings > 0 or not is_news))
+    if (in_scope or not has_ended) and box.holds_facts(lists=lists):
+        return True
+    if box.is_like(text) and _is_next_section(box, in_scope, has_ended, is_news):
+        return True
+    if box.tag in _RUNNING_TEXT and in_scope and (is_near or box.link_share < 0.1):
+        return True
+    if _is_named(box, bearings) or box.link_share > 0.25:
+        return False
+    if has_ended:
+        return in_scope and not is_news and (_is_section(box) or _is_statement(box))
+    if box.prose > max(text.prose / 2, _PARAGRAPH):
+        return True
+    if not is_news:
+        return in_scope or _is_section(box) or _is_statement(box)
+    enough = _PARAGRAPH if _is_section(box) else _PASSAGE
+    return in_scope and (_is_statement(box) or box.prose > enough)
+
+
+def _is_next_section(box: Box, in_scope: bool, has_ended: bool, is_news: bool) -> bool:
+    """For a box of the same make as the text. Some sections hold only links, or a single word."""
+    if box.headings and not is_news:
+        return box.headings == 1 or box.link_share < 0.5
+    is_near = (in_scope or _is_section(box)) and (not has_ended or box.prose > _PARAGRAPH)
+    return is_near and box.link_share < 0.5
+
+
+def _is_closing(box: Box) -> bool:
+    while not (box.words & naming.CLOSING or box.tag == "footer"):
+        if not box.children:
+            return False
+        box = box.children[0]
+    return True
+
+
+def _is_named(box: Box, bearings: Bearings) -> bool:
+    words = box.unwrapped().words
+    is_confirmed = bearings.is_news or box.links > 0 or naming.PLAIN in words
+    return is_confirmed and bool(words & naming.DOUBTFUL)
+
+
+def _is_section(box: Box) -> bool:
+    return box.headings > 0 and box.link_share < 0.1
+
+
+def _is_statement(box: Box) -> bool:
+    return not box.links and any(inner.is_sentence() for inner in box.descendants())

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
+from html import escape
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import (
@@ -28,6 +30,14 @@ _TOKEN = re.compile(
     r"|<(?P<end>/?)(?P<tag>[a-z][^\s/>]*)(?P<attributes>[^>]*)",
     re.DOTALL | re.IGNORECASE,
 )
+_XHTML = re.compile(r"<\?xml\s|xmlns=.http://www.w3.org/1999/xhtml")
+_XML_ONLY = re.compile(
+    r"<(?:(?:m|mml):)?(?P<tag>[a-zA-Z][\w:-]*+)(?P<attributes>[^<>]*+)(?<=/)>"
+    r"|<(?P<end>/?)(?:m|mml):"
+    r"|<!\[CDATA\[(?P<text>[^<\]]*+(?:<(?![!/])[^<\]]*+)*+)\]\]>"
+)
+_TOO_DEEP = "body" + ">*" * (MAX_DEPTH + 1)
+_TOO_MANY_OPEN = "The page leaves too many elements open inside each other."
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _QUOTED = re.compile(r""""[^"]*(?:"|\Z)|'[^']*(?:'|\Z)""")
 
@@ -37,14 +47,16 @@ def names(spaced: str) -> frozenset[str]:
     return frozenset(spaced.split())
 
 
-_NEVER_NESTED = names(
-    "area base body br col colgroup embed frame head hr html img input link meta param source "
-    "tbody tfoot thead tr track wbr"
-)
+_VOID = names("area base br col embed frame hr img input link meta param source track wbr")
+_NEVER_NESTED = _VOID | names("body colgroup head html tbody tfoot thead tr")
 _CLOSED_BY_NEXT = names("a dd dt li option optgroup p rp rt td th")
 _FORMATTING = names("b big code em font i nobr s small strike strong tt u")
 _INLINE = _FORMATTING | names("a label span sub sup")
 _TABLE_PARTS = names("table td th")
+_COSTLY = re.compile(
+    rf"<(?:(?:{'|'.join(_FORMATTING)})[\s/]|([a-z][^>]{{{2 * MAX_ATTRIBUTES},}}))", re.IGNORECASE
+)
+_MODEST_TAGS = 10_000
 
 
 class PageTooComplex(UserError):
@@ -59,11 +71,13 @@ def decode_page(body: bytes, content_type: str = "") -> str:
     # Markup in UTF-16 is full of zero bytes.
     if b"\0" in body[:100] and (wide := [x for x in labels if x and x.startswith("utf-16")]):
         return to_unicode(body, wide[0])
+    with suppress(UnicodeDecodeError):
+        return body.decode()
     text = body.decode(errors="surrogateescape")
     strays = len(body) - len(text.encode(errors="ignore"))
     if len(text) - len(body.decode("ascii", "ignore")) > 2 * strays:
         # Sites paste text in their old encoding into pages of UTF-8.
-        return _STRAY_BYTES.sub(_as_western, text) if strays else text
+        return _STRAY_BYTES.sub(_as_western, text)
     return to_unicode(body, next((x for x in labels if x and not x.startswith("utf")), "cp1252"))
 
 
@@ -73,9 +87,26 @@ def _as_western(strays: re.Match[str]) -> str:
 
 def parse(html: str) -> LexborHTMLParser:
     """The tree that a browser would build. Raises `PageTooComplex`."""
-    _check_complexity(html)
+    if _XHTML.search(html, 0, 1_000):
+        html = _XML_ONLY.sub(_as_html, html)
+    if not _is_modest(html):
+        _check_complexity(html)
     # With events on, each `<option>` makes the parser go through its whole list.
-    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    if tree.css_first(_TOO_DEEP) is not None:
+        raise PageTooComplex(_TOO_MANY_OPEN)
+    return tree
+
+
+def _as_html(xml: re.Match[str]) -> str:
+    """HTML reads `<title/>` as a start tag, and knows neither prefixes nor CDATA."""
+    if xml["text"] is not None:
+        return escape(xml["text"], quote=False)
+    if xml["end"] is not None:
+        return f"<{xml['end']}"
+    return (
+        xml[0] if xml["tag"] in _VOID else f"<{xml['tag']}{xml['attributes'][:-1]}></{xml['tag']}>"
+    )
 
 
 def title_of(tree: LexborHTMLParser) -> str:
@@ -129,6 +160,17 @@ class _OpenElements:
         return False
 
 
+def _is_modest(html: str) -> bool:
+    """Whether the parser is quick however the tags are arranged, as it is for nearly any page."""
+    if (tags := html.count("<")) > _MODEST_TAGS:
+        return False
+    # The parser reopens at most three formatting elements that are alike, as bare ones are.
+    costly = _COSTLY.findall(html)
+    return len(costly) * tags <= MAX_REOPENINGS and all(
+        _count_attributes(tag) <= MAX_ATTRIBUTES for tag in costly if tag
+    )
+
+
 def _check_complexity(html: str) -> None:
     """Runs before the parser, which cannot be interrupted."""
     elements, reopenings = _OpenElements(), 0
@@ -147,7 +189,7 @@ def _check_complexity(html: str) -> None:
             elements.open(tag, attributes)
             reopenings += len(elements.unclosed)
             if len(elements.stack) > MAX_DEPTH or reopenings > MAX_REOPENINGS:
-                raise PageTooComplex("The page leaves too many elements open inside each other.")
+                raise PageTooComplex(_TOO_MANY_OPEN)
 
 
 def _count_attributes(attributes: str) -> int:

@@ -47,9 +47,9 @@ class Table:
     def start_row(self) -> None:
         self.groups[-1].append([])
 
-    def add_cell(self, node: LexborNode, blocks: list[Block]) -> None:
+    def add_cell(self, node: LexborNode, is_header: bool, blocks: list[Block]) -> None:
         columns, rows = _span(node, "colspan") or 1, _span(node, "rowspan")
-        self.groups[-1][-1].append(Cell(blocks, node.tag == "th", columns, rows))
+        self.groups[-1][-1].append(Cell(blocks, is_header, columns, rows))
 
     def blocks(self) -> list[Block]:
         """A block a row or, where the table only lays out a page, the blocks of its cells."""
@@ -127,7 +127,7 @@ def _one_line(blocks: list[Block]) -> str:
     parts: list[str] = []
     for text, kind in blocks:
         if kind is Kind.TABLE_ROW:
-            text = ", ".join(cell for cell in text.split(SEPARATOR) if cell)
+            text = text.replace(SEPARATOR, ", ")
         if parts:
             parts.append(" " if parts[-1].endswith(tuple(".,:;!?")) else "; ")
         # With only a space between them, 5 and 100 would read as 5 100.

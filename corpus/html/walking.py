@@ -13,10 +13,14 @@ BLOCKS = HEADINGS | names(
     "fieldset figcaption figure footer form header hgroup hr legend li main menu nav ol p pre "
     "search section summary table tbody td tfoot th thead tr ul"
 )
-_NEVER_TEXT = names(
-    "annotation annotation-xml audio canvas datalist del embed head iframe input meter noembed "
-    "noframes progress rp script select style svg template textarea title video"
+TABLE_PARTS = names("tbody td tfoot th thead tr")
+"""Taking one of these out would move the other cells into the wrong columns."""
+SILENT = names(
+    "annotation annotation-xml audio button canvas datalist del embed head iframe input meter "
+    "mphantom noembed noframes progress rp s script select strike style svg template textarea "
+    "title video"
 )
+"""Elements whose content is no text, or is struck out. `is_silent` knows the exceptions."""
 _FOLDING_ATTRIBUTES = ("aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle")
 
 
@@ -28,17 +32,18 @@ class Step(Enum):
 
 def walk(root: LexborNode) -> Iterator[tuple[Step, LexborNode, str]]:
     """Each step in reading order, with its node and the element's tag or the text."""
-    ancestors: list[tuple[LexborNode, str]] = []
+    enter, text, leave = Step
+    ancestors: list[tuple[Step, LexborNode, str]] = []
     node: LexborNode | None = root
     while True:
         if node is None:
-            node, tag = ancestors.pop()
-            yield Step.LEAVE, node, tag
-        elif node.is_text_node:
-            yield Step.TEXT, node, node.text_content or ""
-        elif node.is_element_node and _holds_text(node, tag := node.tag or "", ancestors):
-            yield Step.ENTER, node, tag
-            ancestors.append((node, tag))
+            yield (step := ancestors.pop())
+            node = step[1]
+        elif (tag := node.tag or "-") == "-text":
+            yield text, node, node.text_content or ""
+        elif tag[0] != "-" and not (tag in SILENT and is_silent(node)):
+            yield enter, node, tag
+            ancestors.append((leave, node, tag))
             node = node.first_child
             continue
         if not ancestors:
@@ -46,13 +51,18 @@ def walk(root: LexborNode) -> Iterator[tuple[Step, LexborNode, str]]:
         node = node.next
 
 
-def _holds_text(node: LexborNode, tag: str, ancestors: list[tuple[LexborNode, str]]) -> bool:
-    if tag != "button":
-        return tag not in _NEVER_TEXT
-    # The heading of a folded panel is usually the button that opens it.
-    in_heading = any(name in HEADINGS or name == "dt" for _, name in ancestors[-2:])
-    return (
-        in_heading
+def is_silent(node: LexborNode) -> bool:
+    """For an element of `SILENT`. The heading of a folded panel is the button that opens it."""
+    if node.tag != "button":
+        return True
+    parent = node.parent
+    around = (parent, parent.parent) if parent else ()
+    return not (
+        any(outer and (outer.tag in HEADINGS or outer.tag == "dt") for outer in around)
         or any(attribute in node.attrs for attribute in _FOLDING_ATTRIBUTES)
         or any(word in node.attrs.sget("class").lower() for word in ("accordion", "collaps"))
     )
+
+
+def has_text(node: LexborNode) -> bool:
+    return any(step is Step.TEXT and value.strip() for step, _, value in walk(node))

@@ -116,3 +116,48 @@ def test_every_word_comes_out_once_and_in_order(html):
     words = [f"ord{number}" for number in range(html.count("@"))]
     found = " ".join(texts(html.replace("@", "{}").format(*words))).split()
     assert [word for piece in found if (word := piece.strip("|;,"))] == words
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<ol><li>a<li><p>b<p>c</ol><ul><li>d", ["1. a", "2. b", "c", "d"]),
+        ("<ol start=3><li>a<li value=7>b<li><li>c", ["3. a", "7. b", "9. c"]),
+        ("<ol reversed><li>a<li>b", ["2. a", "1. b"]),
+        ("<ol type=I start=4><li>a<ol type=a><li>b</ol><li>c", ["IV. a", "a. b", "V. c"]),
+        ("<ol><li>a<ul><li>b</ul><li>c", ["1. a", "b", "2. c"]),
+        ('<ol style="list-style: none"><li>a', ["a"]),
+        ("<ol><li>1. a<li>2) b<li>3.5 mg", ["1. a", "2) b", "3. 3.5 mg"]),
+        ("<table><tr><td>a<td><ol><li>b<li>c</table>", ["a | 1. b; 2. c"]),
+    ],
+)
+def test_steps_have_the_numbers_that_a_browser_shows(html, expected):
+    assert texts(html) == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<math>\n <msup>\n  <mn>10</mn>\n  <mn> 9 </mn>\n </msup>\n</math>/l", "10⁹/l"),
+        ("<math><mn>2</mn><msqrt><mn>3</mn></msqrt></math>", "2√(3)"),
+        ("<math><mroot><mn>8</mn><mn>3</mn></mroot></math>", "(8)^(1/3)"),
+        ("<math><mtable><mtr><mtd>1</mtd><mtd>2</mtd></mtr></mtable></math>", "(1)(2)"),
+        ('<math><msup><mn>10</mn><mn>9</mn></msup></math><span class="katex-html">109', "10⁹"),
+        ('10<span class="sup">9</span>', "10⁹"),
+        ('10<sup class="footnote">2</sup> mg', "10 [2] mg"),
+        ('10<a href="#n"><span class=MsoFootnoteReference>[2]</span></a> mg', "10 [2] mg"),
+        ("5 <span style='font-family:Symbol'>m</span>g <font face=Symbol>³</font> 2", "5 µg ≥ 2"),
+        ("<u>&gt;</u> 65 år", "≥ 65 år"),
+        ('<s>5</s>10 <span style="text-decoration: line-through">ml</span>mg', "10 mg"),
+    ],
+)
+def test_formulas_and_formatting_keep_their_meaning(html, expected):
+    assert texts(html) == [expected]
+
+
+def test_a_list_from_word_is_a_list():
+    item = (
+        "<p class=MsoListParagraph style='mso-list:l0 level1'><![if !supportLists]><span "
+        "style='font-family:Symbol'>·<span>&nbsp;&nbsp;</span></span><![endif]>Hvile<o:p></o:p></p>"
+    )
+    assert paragraphs_of(parse(item).body) == (Paragraph("Hvile", Kind.LIST_ITEM),)

@@ -36,7 +36,7 @@ def test_long_sloppy_pages_are_read(name):
     assert [paragraph.text for paragraph in paragraphs_of(parse(SLOPPY[name]).body)] == ["x"] * 3000
 
 
-@pytest.mark.parametrize("level", ["<div>", "<table><tr><td>", "<span>"])
+@pytest.mark.parametrize("level", ["<div>", "<table><tbody><tr><td>", "<span>"])
 def test_the_deepest_page_allowed_is_read(level):
     html = level * (MAX_DEPTH // level.count("<")) + "Tekst"
     assert [paragraph.text for paragraph in main_content(parse(html))] == ["Tekst"]
@@ -77,3 +77,19 @@ def test_other_encodings_are_read_as_declared(encoding, text):
 
 def test_a_page_may_mix_encodings():
     assert decode_page("Blåbærgrød ".encode() + "på".encode("cp1252")) == "Blåbærgrød på"
+
+
+@pytest.mark.parametrize(
+    "start", ['<?xml version="1.0"?><html>', '<html xmlns="http://www.w3.org/1999/xhtml">']
+)
+def test_xhtml_is_read_as_xml(start):
+    html = (
+        f'{start}<head><title/><script src="a/b.js"/></head><body><p>5<sup/>0<a href="#n" />1<br/>'
+        "<![CDATA[a < b]]> <m:math><m:msup><m:mn>10</m:mn><m:mn>9</m:mn></m:msup></m:math></p>"
+    )
+    assert [paragraph.text for paragraph in paragraphs_of(parse(html).body)] == ["501", "a < b 10⁹"]
+
+
+def test_a_short_page_has_the_same_limit_on_nesting():
+    with pytest.raises(PageTooComplex):
+        parse("<div>" * (MAX_DEPTH + 1))

@@ -81,3 +81,14 @@ def test_a_single_column_is_not_rows():
 def test_a_row_read_without_its_table_keeps_its_cells_apart():
     row = parse("<table><tr><td>5<td>10</table>").css_first("tr")
     assert paragraphs_of(row) == (Paragraph("5"), Paragraph("10"))
+
+
+def test_a_table_of_roles_is_rows():
+    row = '<div role="row"><span role="cell">{}</span><span role="cell">{}</span></div>'
+    tree = parse(f'<div role="table">{row.format(5, 10)}{row.format("", 20)}</div>')
+    assert [paragraph.text for paragraph in paragraphs_of(tree.body)] == ["5 | 10", "| 20"]
+
+
+def test_an_empty_cell_of_an_inner_table_keeps_its_place():
+    inner = "<table><tr><td>a<td>b<td>c<tr><td>d<td><td>f</table>"
+    assert texts(f"<tr><td>x<td>{inner}") == ["x | a, b, c; d, , f"]
