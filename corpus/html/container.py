@@ -144,10 +144,12 @@ def _goes_on(box: Box, text: Box, in_scope: bool, has_ended: bool, bearings: Bea
         return True
     if box.tag in _RUNNING_TEXT and in_scope and (is_near or box.link_share < 0.1):
         return True
-    if _is_named(box, bearings) or box.link_share > 0.25:
+    if _is_named(box, bearings):
         return False
+    if box.link_share > 0.25:
+        return is_near and not is_news and box.headings > box.linked_headings
     if has_ended:
-        return in_scope and not is_news and (_is_section(box) or _is_statement(box))
+        return in_scope and (_is_statement(box) or (_is_section(box) and not is_news))
     if box.prose > max(text.prose / 2, _PARAGRAPH):
         return True
     if not is_news:

@@ -1,7 +1,7 @@
 """Model-written pages in the shapes that Danish medical sites have."""
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from corpus.html.content import main_content
@@ -91,6 +91,7 @@ SECTIONS = {
 
 @given(st.lists(st.sampled_from(list(SECTIONS)), min_size=1, max_size=6, unique=True))
 def test_every_section_of_a_product_page_stays(sections):
+    assume(any("href" not in section for section in sections))  # Links alone are a menu.
     head = (
         '<div><h1 class="ptitle">Feber</h1><div class="glob-praeparat-indholdsstofffer-header">'
         '<a href="/s"><b>Fentanyl</b></a></div><div><b>N02AB03</b></div></div>'
