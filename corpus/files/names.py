@@ -6,16 +6,15 @@ so it should not tell where the user's home folder is.
 
 import os
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from db.tables import imported_files
 
 
-@dataclass(frozen=True, slots=True)
-class KnownFile:
+class KnownFile(NamedTuple):
     """A row of `imported_files`."""
 
     source: str
@@ -47,7 +46,7 @@ class FileNames:
         if earlier := self._by_path.get(location) or self._with_bytes(checksum, wanted_name):
             self._by_path.pop(earlier.path, None)
             licence = licence or earlier.licence
-            file = replace(earlier, path=location, checksum=checksum, licence=licence)
+            file = earlier._replace(path=location, checksum=checksum, licence=licence)
         else:
             file = KnownFile(self._source, self._free(wanted_name), location, checksum, licence)
         self._by_name[file.name] = self._by_path[location] = file

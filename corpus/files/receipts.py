@@ -1,9 +1,9 @@
 """Proof that a file was imported to its end, so that it need not be read again."""
 
 import json
-from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -16,8 +16,7 @@ from meda_core.files import file_checksum, value_checksum
 _STAGE = "import "
 
 
-@dataclass(frozen=True, slots=True)
-class Receipt:
+class Receipt(NamedTuple):
     reading: str
     """Stands for the file's bytes, the settings and the code. Empty while it is being stored."""
     documents: int = 0
@@ -38,7 +37,7 @@ def receipt_key(file: KnownFile) -> str:
 
 
 def receipt_row(file: KnownFile, receipt: Receipt) -> dict[str, str]:
-    return {"stage": receipt_key(file), "recipe": json.dumps(asdict(receipt))}
+    return {"stage": receipt_key(file), "recipe": json.dumps(receipt._asdict())}
 
 
 def reading_of(file: KnownFile, ending: str, text_column: str) -> str:

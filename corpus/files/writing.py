@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 import sqlalchemy as sa
@@ -50,7 +49,7 @@ class Writer:
         if self._documents or self._files:
             receipts = [receipt_row(self._files[name], r) for name, r in self._receipts.items()]
             with self._database.write() as connection:
-                _upsert(connection, imported_files, list(map(asdict, self._files.values())))
+                _upsert(connection, imported_files, [file._asdict() for file in self._files.values()])
                 _upsert(connection, recipes, receipts)
                 self.changes += store_prepared(connection, self._documents)
                 self.retired += retire_documents(connection, self._gone)

@@ -17,12 +17,8 @@ from corpus.formats.zips import BROKEN, ENCRYPTED
 from meda_core.errors import UserError, require
 
 _PROGRAMS = ("soffice", "libreoffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice")
-_SETTINGS = [
-    ("Common/Security/Scripting", "DisableMacrosExecution", "true"),
-    ("Common/Security/Scripting", "DisableActiveContent", "true"),
-    ("Common/Security/Scripting", "BlockUntrustedRefererLinks", "true"),
-    ("Writer/Content/Update", "Link", "2"),  # Never.
-]
+_SAFEGUARDS = ("DisableMacrosExecution", "DisableActiveContent", "BlockUntrustedRefererLinks")
+"""Without the last, LibreOffice fetches the pictures that a document links to."""
 _WORD_HEADER = re.compile(rb"(?:.{512})+?\xec\xa5.{9}(.)", re.DOTALL)
 """It starts a sector, and the lowest bit of its twelfth byte is set in an encrypted file."""
 
@@ -64,9 +60,9 @@ def _convert(data: bytes, ending: str, import_filter: str) -> bytes:
 
 def _write_profile(folder: Path) -> None:
     items = "".join(
-        f'<item oor:path="/org.openoffice.Office.{path}">'
-        f'<prop oor:name="{name}"><value>{value}</value></prop></item>'
-        for path, name, value in _SETTINGS
+        '<item oor:path="/org.openoffice.Office.Common/Security/Scripting">'
+        f'<prop oor:name="{name}"><value>true</value></prop></item>'
+        for name in _SAFEGUARDS
     )
     (folder / "user").mkdir(parents=True)
     (folder / "user/registrymodifications.xcu").write_text(
