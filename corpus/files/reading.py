@@ -38,7 +38,7 @@ def read_pieces(
     jobs: Iterable[tuple[C, Piece]], finish: Callable[[C, Whole | Entry, Extracted], R]
 ) -> Generator[tuple[C, Piece, Outcome[R]], None, None]:
     """Each piece, in order, with what `finish` made of it in the worker."""
-    work = batches(jobs, BATCH_BYTES, lambda job: job[1].size + PIECE_BYTES)
+    work = batches(jobs, BATCH_BYTES, lambda job: _weight(job[1]))
     for (context, piece), outcome in guarded_map(partial(_read, finish), work, _seconds):
         if isinstance(piece, Whole):
             piece.discard()
@@ -49,6 +49,11 @@ def read_pieces(
         for note in outcome.notes:
             logger.warning("%s: %s", piece.label, note)
         yield context, piece, outcome
+
+
+def _weight(piece: Piece) -> int:
+    is_converted = piece.label.lower().endswith((".doc", ".rtf", ".odt"))
+    return BATCH_BYTES if is_converted else piece.size + PIECE_BYTES
 
 
 def _seconds(batch: list[tuple[C, Piece]]) -> float:

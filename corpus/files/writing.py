@@ -49,7 +49,9 @@ class Writer:
         if self._documents or self._files:
             receipts = [receipt_row(self._files[name], r) for name, r in self._receipts.items()]
             with self._database.write() as connection:
-                _upsert(connection, imported_files, [file._asdict() for file in self._files.values()])
+                _upsert(
+                    connection, imported_files, [file._asdict() for file in self._files.values()]
+                )
                 _upsert(connection, recipes, receipts)
                 self.changes += store_prepared(connection, self._documents)
                 self.retired += retire_documents(connection, self._gone)

@@ -38,6 +38,7 @@ _PAGE = re.compile(rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 
 def format_of(data: bytes, suffix: str) -> Format:
     """Servers and users give files wrong endings, so `suffix` has the last word only for text."""
+    require(data, "is empty. Download or save it again.")
     head, named = data[:HEAD_BYTES], _SUFFIXES.get(suffix)
     start = head.lstrip(b"\xef\xbb\xbf \t\r\n")
     if start.startswith(b"%PDF-") or (b"%PDF-" in head and named not in _TEXTUAL):
@@ -57,7 +58,7 @@ def format_of(data: bytes, suffix: str) -> Format:
         # Intranets export pages under the endings of Word, which opens them.
         require(named in (None, Format.DOC, Format.RTF), "is only a web page. Download it again.")
         return Format.HTML
-    require(not named, BROKEN if head else "is empty. Download or save it again.")
+    require(not named, BROKEN)
     raise UserError(
         "is in a format that meda cannot read. Convert it to PDF, EPUB, DOCX, HTML, Markdown or "
         "text, or a data set to JSONL, CSV or Parquet."

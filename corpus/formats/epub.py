@@ -16,6 +16,7 @@ from meda_core.errors import require
 from meda_core.normal_form import normalise
 
 _ENCRYPTION = "META-INF/encryption.xml"
+_LOCKED = "is locked with DRM. Ask the publisher for a copy without it."
 _NAVIGATION = (
     r'nav, [epub\:type~="toc"], [epub\:type~="landmarks"], [epub\:type~="page-list"], '
     r'[role~="doc-toc"], [role~="doc-backlink"]'
@@ -30,10 +31,7 @@ def read_epub(data: bytes) -> Extracted:
     base = resolve("", "" if rootfile is None else rootfile.get("full-path", ""))
     book = package.xml(base, recover=True)
     chapters = _chapters(book, base)
-    require(
-        _encrypted(package).isdisjoint(chapters),
-        "is locked with DRM. Ask the publisher for a copy without it.",
-    )
+    require(_encrypted(package).isdisjoint(chapters), _LOCKED)
     missing = [name for name in chapters if name not in package]
     require(len(missing) < len(chapters), BROKEN)
     contents = {
@@ -43,7 +41,10 @@ def read_epub(data: bytes) -> Extracted:
     style_sheet = cache(lambda name: decode_page(package.read(name)) if name in package else "")
     paragraphs: list[Paragraph] = []
     for name in (name for name in chapters if name in package):
-        tree = parse(decode_page(package.read(name)))
+        markup = decode_page(package.read(name))
+        # Some shops scramble the chapters without listing them.
+        require(markup.lstrip()[:1] in "<", _LOCKED)
+        tree = parse(markup)
         links = (node.attrs.sget("href") for node in tree.css("link[rel~=stylesheet]"))
         styles = [style_sheet(resolve(name, link)) for link in links]
         _apply_alignments(tree, "".join([*styles, *(node.text() for node in tree.css("style"))]))

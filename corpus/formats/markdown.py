@@ -23,7 +23,7 @@ _STAND_INS = {"*": "\ufdd0", ">": "\ufdd1"}
 
 
 def read_markdown(data: bytes) -> Extracted:
-    text, title = text_of(data).replace("\r\n", "\n").replace("\xad\n", ""), ""
+    text, title = re.sub("\r\n?", "\n", text_of(data)).replace("\xad\n", ""), ""
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
         title = normalise(found[1]) if (found := _TITLE.search(front[1])) else ""

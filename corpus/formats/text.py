@@ -14,7 +14,7 @@ WIDTHS = range(30, 161)
 """In characters. Longer lines are paragraphs, and shorter ones lists."""
 FULL = 0.75
 """The share of the width at which a line is full. In a proportional font the count varies."""
-SAMPLE_LINES = 20_000
+SAMPLE_CHARACTERS = 1_000_000
 
 _SENTENCE_END = re.compile(r"""[.!?:…]["'”’»«)\]]*$""")
 _FULL_STOP = re.compile(r"[.!?]\W?(?:$|\s+[A-ZÆØÅ])")
@@ -24,7 +24,7 @@ _ROW = re.compile(r"\S(?:\t| {4}| \|)|^\W+$")
 
 def read_plain_text(data: bytes) -> Extracted:
     text = text_of(data)
-    if width := _wrap_width(text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]):
+    if width := _wrap_width(text[:SAMPLE_CHARACTERS].splitlines()):
         text = _unwrap(text, width)
     return Extracted(paragraphs=to_paragraphs([(text, Kind.TEXT)]))
 

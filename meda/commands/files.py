@@ -1,5 +1,6 @@
 """`meda import` and `meda extract`."""
 
+import signal
 import sys
 from typing import Annotated
 
@@ -34,6 +35,7 @@ def import_(
     from corpus.importing import import_files
     from db.database import Database
 
+    _tidy_up_when_ended()
     settings = ImportSettings(
         paths=tuple(paths), source=source, licence=licence, text_column=text_column
     )
@@ -48,4 +50,10 @@ def extract(paths: Paths, text_column: TextColumn = "") -> None:
     """Print files' paragraphs as JSON lines. Example: meda extract book.pdf"""
     from corpus.files.printing import print_files
 
+    _tidy_up_when_ended()
     print_files(paths, sys.stdout.buffer, text_column).require_none("read")
+
+
+def _tidy_up_when_ended() -> None:
+    """Otherwise `kill` would leave unmasked copies of an archive's members behind."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -21,7 +21,13 @@ class Fields:
 
     def __init__(self) -> None:
         self._open: list[_Field] = []
-        self.in_code = 0
+        self._without_result = 0
+
+    @property
+    def is_in_code(self) -> bool:
+        """Whether text here is the result of a field that is only part of another's code."""
+        own = bool(self._open) and not self._open[-1].has_result
+        return self._without_result > own
 
     def add_code(self, code: str) -> None:
         if self._open:
@@ -32,16 +38,16 @@ class Fields:
         kind = attribute(element, "fldCharType")
         if kind == "begin":
             self._open.append(_Field())
-            self.in_code += 1
-            return _form_value(element) if self.in_code == 1 else ""
+            self._without_result += 1
+            return _form_value(element)
         if not self._open:
             return ""
         field = self._open.pop() if kind == "end" else self._open[-1]
         if field.has_result:
             return ""
         field.has_result = True
-        self.in_code -= 1
-        return symbol_of(field.code) if kind == "end" and not self.in_code else ""
+        self._without_result -= 1
+        return symbol_of(field.code) if kind == "end" else ""
 
 
 def symbol_of(code: str) -> str:

@@ -93,7 +93,7 @@ class Writer:
                 case "instrText":
                     self._fields.add_code(child.text or "")
                 case "fldChar":
-                    self._add(line, escape(self._fields.mark(child)), run, in_code=False)
+                    self._add(line, escape(self._fields.mark(child)), run)
                 case "t":
                     self._add(line, escape(as_drawn(child.text or "", _font(run))), run)
                 case "sym":
@@ -116,8 +116,8 @@ class Writer:
                 case _:
                     self._inline(child, line, run)
 
-    def _add(self, line: _Line, markup: str, run: Settings | None, in_code: bool = True) -> None:
-        if not markup or (in_code and self._fields.in_code):
+    def _add(self, line: _Line, markup: str, run: Settings | None) -> None:
+        if not markup or self._fields.is_in_code:
             return
         if not run:
             line.runs.append(("", markup))

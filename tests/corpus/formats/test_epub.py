@@ -53,3 +53,9 @@ def test_a_book_that_unpacks_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(package, "MAX_TEXT_BYTES", 2**20)
     with pytest.raises(UserError, match="unpacks to over 1 MiB"):
         extract(epub({"a": " " * 2**20}, ["a"]), "b.epub")
+
+
+def test_a_scrambled_chapter_is_drm_even_if_it_is_not_listed():
+    book = epub({"a": None}, ["a"], **{"o/t/a.xhtml": bytes(range(255, 0, -1))})
+    with pytest.raises(UserError, match="is locked with DRM"):
+        extract(book, "b.epub")

@@ -15,7 +15,7 @@ def prose(seed):
 
 
 @pytest.mark.parametrize("width", [40, 60, 72, 80, 120])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_wrapped_prose_becomes_whole_paragraphs(width, line_end):
     paragraphs = ["Om sår", *prose(width)]
     text = "\n\n".join(textwrap.fill(each, width) for each in paragraphs)

@@ -65,6 +65,7 @@ def math(text):
              field("separate", run("ja"), "end")],
             "ja",
         ),
+        ([field("begin", code("PAGE")), "Aldrig lukket"], "Aldrig lukket"),
         (["5 ", field("begin", code('SYMBOL 109 \\f "Symbol"'), "end"), "g"], "5 µg"),
         (
             [bare('<w:fldChar w:fldCharType="begin"><w:ffData><w:checkBox><w:checked/>'
