@@ -19,6 +19,7 @@ from corpus.store import Change
 from meda_core.errors import UserError
 from tests.builders import stored
 from tests.corpus.formats.packages import zipped
+from tests.meda_core.workbooks import workbook
 
 
 def jsonl(*records):
@@ -142,7 +143,7 @@ def test_every_bad_file_is_named_but_not_every_bad_line(database, tmp_path):
     assert str(error.value).count(".png is in a format") == 30
 
 
-@pytest.mark.parametrize("ending", ["jsonl", "csv", "tsv", "parquet"])
+@pytest.mark.parametrize("ending", ["jsonl", "csv", "tsv", "xlsx", "parquet"])
 def test_a_data_set_gives_the_same_documents_in_each_format(database, tmp_path, ending):
     rows = [
         {
@@ -157,6 +158,9 @@ def test_a_data_set_gives_the_same_documents_in_each_format(database, tmp_path, 
     path = tmp_path / f"a.{ending}"
     if ending == "parquet":
         pq.write_table(pa.Table.from_pylist(rows), path)
+    elif ending == "xlsx":
+        cells = [[str(value or "") for value in row.values()] for row in rows]
+        workbook(path, [["Vejledninger"], list(rows[0]), *cells])
     elif ending == "jsonl":
         path.write_text("\n".join(json.dumps(row, default=str) for row in rows))
     else:
