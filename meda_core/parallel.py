@@ -35,7 +35,7 @@ def ordered_map(
     if workers == 1 or len(head) <= INLINE_BATCHES:
         yield from map(stage, everything)
     else:
-        yield from _in_workers(lambda worker, batch: worker.call(stage, batch), everything, workers)
+        yield from in_workers(lambda worker, batch: worker.call(stage, batch), everything, workers)
 
 
 def guarded_map(
@@ -59,7 +59,7 @@ def guarded_map(
                 return [(batch[0], lost)]
         return [pair for item in batch for pair in run(worker, [item])]
 
-    for pairs in _in_workers(run, batches, workers or available_cores(), fork=True):
+    for pairs in in_workers(run, batches, workers or available_cores(), fork=True):
         yield from pairs
 
 
@@ -67,10 +67,13 @@ def _each(stage: Callable[[T], R], batch: list[T]) -> list[R]:
     return list(map(stage, batch))
 
 
-def _in_workers(
+def in_workers(
     run: Callable[[Worker, T], R], batches: Iterable[T], count: int, *, fork: bool = False
 ) -> Generator[R, None, None]:
-    """A thread waits on each worker, so that they go on while the caller handles a result."""
+    """`run` for each batch, in order, with whichever of `count` workers is idle.
+
+    A thread waits on each worker, so that they go on while the caller handles a result.
+    """
     idle: SimpleQueue[Worker] = SimpleQueue()
 
     def on_idle_worker(batch: T) -> R:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Self
 
 from meda_core.errors import UserError
 
@@ -21,6 +22,11 @@ class Stopped(UserError):
     def __init__(self, step: int, request: StopRequest) -> None:
         super().__init__(f"Stopped and saved after step {step}. Resume with the same command.")
         self.exit_status = 128 + request.signal_number
+        self._arguments = step, request
+
+    def __reduce__(self) -> tuple[type[Self], tuple[int, StopRequest]]:
+        """So that a worker can send it to its driver."""
+        return type(self), self._arguments
 
 
 @contextmanager

@@ -1,28 +1,25 @@
 """The training runs of a comparison: which are done, and doing the rest."""
 
 import gc
+import itertools
 import json
 import logging
-import multiprocessing
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from multiprocessing.queues import SimpleQueue
+from functools import partial
 from pathlib import Path
 
 import torch
 
-from meda_core.errors import UserError
-from meda_core.parallel import _follow_driver as follow_driver
-from meda_core.parallel import available_cores
+from meda_core.parallel import available_cores, in_workers
+from meda_core.workers import Worker
 from training.classify import job
 from training.compare.entries import Contender, DataSet
 from training.compare.outcomes import Outcome
 from training.run_folder import OtherRunError, RunFolder, run_identity
 from training.settings import ClassifySettings, Device
-from training.stopping import Stopped
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +68,7 @@ class Run:
 
 
 def train_all(runs: Sequence[Run], workers: int | None, device: Device) -> Iterator[Run]:
-    """Yields each run as it finishes. Several workers take the visible GPUs in turn."""
+    """Yields each run once it has finished. Several workers take the visible GPUs in turn."""
     gpus = 0 if device is Device.CPU else torch.cuda.device_count()
     workers = min(workers or max(gpus, 1), len(runs))
     if workers <= 1:
@@ -79,38 +76,18 @@ def train_all(runs: Sequence[Run], workers: int | None, device: Device) -> Itera
             run.train()
             yield run
         return
-    context = multiprocessing.get_context("spawn")
-    places: SimpleQueue[int] = context.SimpleQueue()
-    for worker in range(workers):
-        places.put(worker % max(gpus, 1))
+    places = defaultdict[Worker, int](itertools.cycle(range(max(gpus, 1))).__next__)
     threads = max(available_cores() // workers, 1)
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context, _settle, (places, threads)) as pool:
-        try:
-            futures = {pool.submit(_train_in_worker, run): run for run in runs}
-            for future in as_completed(futures):
-                future.result()
-                yield futures[future]
-        except BrokenProcessPool:
-            raise UserError(
-                "A worker was killed, perhaps for lack of memory. "
-                "Resume with the same command, and fewer --workers."
-            ) from None
-        finally:
-            # A worker that is still training saves its checkpoint first.
-            for child in set(multiprocessing.active_children()) - others:
-                child.terminate()
+
+    def train_in(worker: Worker, run: Run) -> Run:
+        worker.call(partial(_train_at, places[worker], threads), run)
+        return run
+
+    yield from in_workers(train_in, runs, workers)
 
 
-def _settle(places: "SimpleQueue[int]", threads: int) -> None:
-    follow_driver()
+def _train_at(gpu: int, threads: int, run: Run) -> None:
     logging.disable(logging.INFO)
-    os.environ["LOCAL_RANK"] = str(places.get())
+    os.environ["LOCAL_RANK"] = str(gpu)
     torch.set_num_threads(threads)
-
-
-def _train_in_worker(run: Run) -> None:
-    try:
-        run.train()
-    except Stopped:
-        os._exit(1)  # Or the pool would hand it the next run.
+    run.train()
