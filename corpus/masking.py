@@ -12,20 +12,19 @@ CONTEXT_CHARACTERS = 60
 
 _DASH = "[-‐‑‒–—−]"
 _EIGHT_DIGITS = re.compile(rf"[0-9](?:(?:[ ./()_]|{_DASH}){{0,3}}[0-9]){{7}}")
-"""All that most text is searched for."""
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 _EMAIL = re.compile(
-    r"(?<![\w.+%-])[\w.+%-]{1,64}(?:'[\w.+%-]{1,64})?(?:@| ?[(\[](?:at|a|snabel-a)[)\]] ?)"
+    r"(?<![\w.+%-])[\w.+%-]{1,64}(?:'[\w.+%-]{1,64})?(?:@| ?[(\[]at[)\]] ?)"
     r"(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}"
 )
-_AT = re.compile(r"[(\[](?:at|a|snabel-a)[)\]] ?[\w-]{1,63}\.\w")
 
 # Neither end may go on as a longer number, a decimal or a code.
 _START = rf"(?<!\d)(?<!\d[.,])(?<!\d{_DASH})"
 _END = rf"(?!\d|[.,]\d{{1,3}}(?!\d)|{_DASH}\d)"
 _CPR = re.compile(
     rf"(?<!\d)(?P<day>\d\d)(?P<gap>[ ./-]?)(?P<month>\d\d)(?P=gap)(?P<year>(?:19|20)??\d\d)"
-    rf"(?P<joint> ?{_DASH} ?|[ _/]?)(?P<serial>\d{{4}})(?!\d)",
+    rf"(?P<joint> ?{_DASH} ?|[ _/]?)\d{{4}}(?!\d|-[0-9a-fA-F]{{4}}-)",
     re.ASCII,
 )
 _PHONE = re.compile(
@@ -35,15 +34,18 @@ _PHONE = re.compile(
     r"|\d\d \d{3} \d{3}|\d{3} \d\d \d{3}|\d{3} \d{3} \d\d|\d{4} \d\d \d\d|\d\d \d\d \d{4})"
     rf"{_END}"
 )
-_PHONE_WORD = r"(?:tlf|tel|tél|tfn|mob|fax|phone|\w{0,20}telefon|teléfono|mobil|telefax|sími|puh)"
+_PHONE_WORD = (
+    r"(?:tlf|tel|tél|tfn|mob|fax|phone|\w{0,20}telefon|teléfono|mobil|telefax|sími|puh|[τt]ηλ|тел)"
+)
 _FOREIGN_PHONE = re.compile(
-    rf"(?i)(\b{_PHONE_WORD}\b[.: ]{{0,4}})\(?(?:\+ ?|00)[1-9](?:[ ().-]{{0,3}}\d){{7,14}}(?!\d)"
+    rf"(?i)((?<![^\W\d]){_PHONE_WORD}[.: ]{{0,4}})"
+    r"\(?(?:\+ ?|00)[1-9](?:[ ().-]{0,3}\d){7,14}(?!\d)"
 )
 
 
 def _before(pattern: str) -> re.Pattern[str]:
     """Finds `pattern` at the end of the text that precedes a number."""
-    return re.compile(rf"(?i)(?:{pattern})[ .:#(|]{{0,4}}$")
+    return re.compile(rf"(?i)(?:{pattern})[ .:#(|=_/-]{{0,4}}$")
 
 
 _NUMBER = r"(?:[ .-]{0,2}(?:nr|no|nummer|nummeret|numre|number|kode|code|id))?"
@@ -51,7 +53,7 @@ _CALLED_CPR = _before(rf"(?:cpr|person){_NUMBER}(?:\.? er)?")
 _CALLED_PHONE = _before(
     rf"(?:\b{_PHONE_WORD}{_NUMBER}(?:\.? er)?|\bring(?:e|er)?(?: til)?"
     r"|\b(?:ring|kontakt|telefon|træffe|henvend|sms)\w*\b[^.]* (?:på|via)(?: nummer| nr)?"
-    r"|\[PHONE\] ?(?:/|,|eller|og))"
+    r")(?:[.:]{0,2} [\d +]{8,16}(?:/|,|eller|og))?"
 )
 _CALLED_OTHER = _before(
     r"\b(?:vare|vnr|produkt|artikel|batch|lot|serie|ean|gtin|isbn(?:-1[03])?|issn|doi|pmid|cvr|se"
@@ -60,24 +62,27 @@ _CALLED_OTHER = _before(
 )
 _UNIT = (
     r"(?:[mµμunk]?g|[mµμd]?l|[mµμn]?mol|mikrogram|gram|ie|iu|e|enheder|mmhg|[mc]m|kcal|kj|kr"
-    r"|kroner|år|uger|dage|timer|min|stk|celler|patienter)\b|%"
+    r"|kroner|år|uger|dage|timer|stk|celler|patienter)\b|%"
 )
 _HAS_UNIT = re.compile(rf"(?i) ?(?:{_UNIT})(?![-:])")
 _MEASURED = _before(
-    rf"\d |[(/](?:{_UNIT})\)?|\b(?:n|uge|uger|dag|dage|måned|alder|vægt|højde|dosis|doser|puls"
+    rf"[<>≤≥]|[(/](?:{_UNIT})\)?|\b(?:n|uge|uger|dag|dage|måned|alder|vægt|højde|dosis|doser|puls"
     r"|antal|score|placebo|temperatur|blodtryk|\w*værdi(?:er)?|\w*måling(?:er)?|side|sider|kl)"
 )
-_IN_CODE = re.compile(rf"(?:\d(?:[.,:;/]|{_DASH})|(?:https?://|www\.|\b10\.\d{{4}})\S*)$")
+_IN_CODE = re.compile(rf"(?:\d(?:[.,:;/]|{_DASH})|\b10\.\d{{4}}/\S*)$")
+_IN_LINK = re.compile(r"(?:https?://|www\.)\S*$")
+_NUMBER_PRECEDES = re.compile(r"\d $")
 _NUMBER_FOLLOWS = re.compile(r" \d{1,4}(?![\w.:-])")
 
 
 def mask(text: str) -> str:
     """`text` with a mark from `MARKS` in place of each find."""
-    if "@" in text or (("(" in text or "[" in text) and _AT.search(text)):
+    if "@" in text or "(at)" in text or "[at]" in text:
         text = _EMAIL.sub(MARKS["email"], text)
-    if _EIGHT_DIGITS.search(text):
+    digits = text.encode(errors="replace").translate(_ZEROS).count(b"0")
+    if digits >= 8 and _EIGHT_DIGITS.search(text):
         text = _FOREIGN_PHONE.sub(rf"\1{MARKS['phone']}", text)
-        text = _CPR.sub(lambda find: MARKS["cpr"] if _is_cpr(find) else find[0], text)
+        text = mask_address(text)
         text = _PHONE.sub(lambda find: MARKS["phone"] if _is_phone(find) else find[0], text)
     return text
 
@@ -87,8 +92,13 @@ def mask_address(url: str) -> str:
     return _CPR.sub(lambda find: MARKS["cpr"] if _is_cpr(find) else find[0], url)
 
 
-def _preceding(find: re.Match[str]) -> str:
-    return find.string[max(find.start() - CONTEXT_CHARACTERS, 0) : find.start()]
+def count_masks(text: str) -> dict[str, int]:
+    return {kind: text.count(mark) for kind, mark in MARKS.items() if mark in text}
+
+
+def _context(find: re.Match[str]) -> tuple[str, str]:
+    text, (start, end) = find.string, find.span()
+    return text[max(start - CONTEXT_CHARACTERS, 0) : start], text[end : end + CONTEXT_CHARACTERS]
 
 
 def _is_date(day: str, month: str, year: str) -> bool:
@@ -99,40 +109,41 @@ def _is_cpr(find: re.Match[str]) -> bool:
     """By date and shape. Numbers issued since 2007 need not pass the modulus 11 check."""
     if not _is_date(find["day"], find["month"], find["year"]):
         return False
-    before, has_dash = _preceding(find), find["joint"] not in ("", " ", "_", "/")
+    (before, after), has_dash = _context(find), find["joint"] not in ("", " ", "_", "/")
     if _CALLED_CPR.search(before):
         return True
     if len(find["year"]) == 4 or _CALLED_OTHER.search(before):
         return False
     if find["gap"]:  # Without the dash, this is a date and a time, or a row of numbers.
-        return has_dash and find["joint"] == find["joint"].strip() and not _IN_CODE.search(before)
-    return has_dash or not (_IN_CODE.search(before) or _HAS_UNIT.match(find.string, find.end()))
+        return has_dash and " " not in find["joint"] and not _IN_CODE.search(before)
+    is_in_hash = before[-1:].isalpha() and after[:1].isalpha()
+    return has_dash or not (is_in_hash or _IN_CODE.search(before) or _HAS_UNIT.match(after))
 
 
 def _is_phone(find: re.Match[str]) -> bool:
-    before = _preceding(find)
-    if _HAS_UNIT.match(find.string, find.end()):
+    before, after = _context(find)
+    if _HAS_UNIT.match(after):
         return False
     if find["country"] or _CALLED_PHONE.search(before):
         return True
-    if _CALLED_OTHER.search(before) or _IN_CODE.search(before) or _MEASURED.search(before):
+    if " " in find["number"] and (_NUMBER_PRECEDES.search(before) or _NUMBER_FOLLOWS.match(after)):
         return False
-    return not _NUMBER_FOLLOWS.match(find.string, find.end()) and _has_phone_shape(find["number"])
+    if any(context.search(before) for context in (_CALLED_OTHER, _IN_CODE, _IN_LINK, _MEASURED)):
+        return False
+    return not after[:1].isalpha() and _has_phone_shape(find["number"])
 
 
 def _has_phone_shape(number: str) -> bool:
     """Whether eight digits that nothing names are unlike a date, a range and a row of figures."""
-    groups = [int(group) for group in re.split("[ .-]", number)]
     if number[0] in "01" or "-" in number or "." in number:
         return False
+    groups = list(map(int, number.split()))
     if len(groups) == 1:
-        digits = number
-        day_first = digits[4:6] in ("19", "20") and _is_date(digits[:2], digits[2:4], digits[4:])
-        year_first = digits[:2] == "20" and _is_date(digits[6:], digits[4:6], digits[:4])
-        return not (day_first or year_first or digits.endswith("0000"))
+        day_first = number[4:6] in ("19", "20") and _is_date(number[:2], number[2:4], number[4:])
+        year_first = number[:2] == "20" and _is_date(number[6:], number[4:6], number[:4])
+        return not (day_first or year_first or number.endswith("00000"))
     if len(groups) == 2:
         return not all(1900 <= group < 2100 or group % 50 == 0 for group in groups)
-    if len(groups) == 3:  # Millions are written in groups of three.
-        return re.fullmatch(r"\d\d \d{3} \d{3}", number) is None
     steps = {second - first for first, second in pairwise(groups)}
-    return len(steps) > 1 and not (all(group % 5 == 0 for group in groups) and min(steps) > 0)
+    is_scale = min(steps) > 0 and (len(steps) == 1 or all(group % 5 == 0 for group in groups))
+    return len(groups) == 4 and not is_scale

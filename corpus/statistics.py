@@ -1,12 +1,15 @@
 """The size of the corpus, as in Table 1 of the MeDa-BERT paper."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import sqlalchemy as sa
 
+from corpus.cleaning import stored_outcome
+from corpus.masking import MARKS
 from db.tables import Verdict, documents, paragraphs
 
 NEW = "new"
@@ -29,6 +32,10 @@ class SourceStatistics:
     dropped: dict[str, int]
     """Paragraphs by reason."""
     not_cleaned: int
+    masks: dict[str, int] = field(default_factory=dict)
+    """How many CPR numbers, e-mail addresses and phone numbers were masked."""
+    language: str = ""
+    """The language that cleaning keeps."""
 
 
 def source_statistics(
@@ -49,6 +56,11 @@ def source_statistics(
     licences = connection.execute(
         sa.select(source, documents.c.licence).where(live).distinct()
     ).all()
+    masks: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    masked = sa.select(source, documents.c.masks, sa.func.count()).where(live)
+    for name, found, count in connection.execute(masked.group_by(source, documents.c.masks)):
+        masks[name].update({kind: n * count for kind, n in json.loads(found or "{}").items()})
+    languages = stored_outcome(connection).get("languages", {})
     spans = sa.select(source, sa.func.min(time), sa.func.max(time), sa.func.count()).where(live)
     statistics = [
         SourceStatistics(
@@ -61,6 +73,8 @@ def source_statistics(
             tokens=tokens[name],
             dropped={v: n for v, n in sorted(counts[name].items()) if v not in (*counted, NEW)},
             not_cleaned=counts[name][NEW],
+            masks=dict(sorted(masks[name].items())),
+            language=languages.get(name, ""),
         )
         for name, first, last, document_count in connection.execute(spans.group_by(source))
     ]
@@ -83,9 +97,31 @@ def table_rows(statistics: Sequence[SourceStatistics]) -> list[list[str]]:
 
 def as_text(statistics: Sequence[SourceStatistics]) -> str:
     """Table 1 in aligned columns."""
-    rows = [list(TABLE_HEADER), *table_rows(statistics)]
+    return _aligned([TABLE_HEADER, *table_rows(statistics)])
+
+
+def reasons_as_text(statistics: Sequence[SourceStatistics]) -> str:
+    """For each source, its language, the paragraphs dropped for each reason and the masks."""
+    reasons = sorted({reason for row in statistics for reason in row.dropped})
+    kinds = sorted({kind for row in statistics for kind in row.masks})
+    header = ["Source", "Language", *reasons, *(MARKS[kind] for kind in kinds)]
+    rows = [
+        [
+            row.source,
+            row.language or "-",
+            *(f"{row.dropped.get(reason, 0):,}" for reason in reasons),
+            *(f"{row.masks.get(kind, 0):,}" for kind in kinds),
+        ]
+        for row in statistics
+    ]
+    return _aligned([header, *rows]) if reasons or kinds else ""
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Two columns of names, and then numbers."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = "<<".ljust(len(widths), ">")
     return "\n".join(
-        "  ".join(f"{c:{side}{w}}" for c, side, w in zip(row, "<<>>>>", widths, strict=True))
+        "  ".join(f"{c:{side}{w}}" for c, side, w in zip(row, sides, widths, strict=True))
         for row in rows
     )

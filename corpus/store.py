@@ -1,5 +1,6 @@
 """The one writer of documents. Callers own the transaction, so they can commit more with it."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,11 +10,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from corpus.document import Document, Paragraph, utc_now
-from corpus.masking import mask, mask_address
+from corpus.masking import count_masks, mask, mask_address
 from db.bulk import insert_rows
 from db.database import insert
 from db.removal_tables import removals
-from db.tables import Verdict, documents, paragraphs
+from db.tables import Verdict, documents, paragraphs, profiles
 from meda_core.batching import batches
 from meda_core.spacing import count_tokens
 
@@ -45,24 +46,28 @@ class Prepared:
 
 def prepare(document: Document) -> Prepared:
     """The part of storing that needs no database, so that workers can do it."""
-    texts = [mask(paragraph.text) for paragraph in document.paragraphs]
+    written = [paragraph.text for paragraph in document.paragraphs]
     kinds = [paragraph.kind for paragraph in document.paragraphs]
+    texts, masked = list(map(mask, written)), document
     # A hash of the unmasked text would give a CPR number away to anyone who tried them all.
-    masked = replace(document, paragraphs=tuple(map(Paragraph, texts, kinds)))
+    if texts != written:
+        masked = replace(document, paragraphs=tuple(map(Paragraph, texts, kinds)))
+    title, department = mask(document.title), mask(document.department)
     description = {
         "id": document.id,
         "source": document.source,
         "url": mask_address(document.url),
         "file": document.file,
-        "title": mask(document.title),
-        "department": mask(document.department),
+        "title": title,
+        "department": department,
         "licence": document.licence,
         "retrieved_at": document.retrieved_at,
         "retired_at": None,
         "content_hash": masked.content_hash(),
+        "masks": json.dumps(count_masks("\n".join([title, department, *texts]))),
     }
     tokens = list(map(count_tokens, texts))
-    return Prepared(document.id, description, [kind.value for kind in kinds], tokens, texts)
+    return Prepared(document.id, description, list(map(str, kinds)), tokens, texts)
 
 
 def store_documents(connection: sa.Connection, incoming: Iterable[Document]) -> Counter[Change]:
@@ -93,8 +98,9 @@ def retire_documents(connection: sa.Connection, ids: Iterable[int]) -> int:
         connection.execute(
             paragraphs.update()
             .where(paragraphs.c.document_id.in_(batch))
-            .values(verdict=Verdict.RETIRED, survivor_id=None, fingerprint=None)
+            .values(verdict=Verdict.RETIRED, survivor_id=None)
         )
+        connection.execute(profiles.delete().where(profiles.c.document_id.in_(batch)))
     return retired
 
 
@@ -123,7 +129,8 @@ def _store(connection: sa.Connection, incoming: dict[int, Prepared]) -> Counter[
         columns = {name: upsert.excluded[name] for name in rows[0] if name != "id"}
         connection.execute(upsert.on_conflict_do_update(index_elements=["id"], set_=columns), rows)
     if replaced := [document.id for document in rewritten if document.id in stored]:
-        connection.execute(paragraphs.delete().where(paragraphs.c.document_id.in_(replaced)))
+        for table in (profiles, paragraphs):
+            connection.execute(table.delete().where(table.c.document_id.in_(replaced)))
     lines = (
         (document.id, position, *line)
         for document in rewritten

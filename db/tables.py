@@ -48,6 +48,8 @@ documents = sa.Table(
     sa.Column("retrieved_at", sa.DateTime, nullable=False),  # UTC
     sa.Column("retired_at", sa.DateTime),  # UTC
     sa.Column("content_hash", sa.Text, nullable=False),
+    # How many of each mask it holds, as JSON. Null for text that was stored unmasked.
+    sa.Column("masks", sa.Text),
     sa.Index(None, "source", "file"),
 )
 
@@ -63,7 +65,6 @@ paragraphs = sa.Table(
     # No foreign key: a crawl may replace a survivor while `clean` runs. The next `clean` sees
     # that it is gone, which relies on ids never being used twice.
     sa.Column("survivor_id", Id),
-    sa.Column("fingerprint", sa.LargeBinary),
     sa.Column("text", sa.Text, nullable=False),
     sa.Index(None, "document_id", "position", unique=True),
     sqlite_autoincrement=True,
@@ -73,6 +74,18 @@ _is_new = paragraphs.c.verdict.is_(None)
 _has_survivor = paragraphs.c.survivor_id.is_not(None)
 sa.Index("ix_paragraphs_new", paragraphs.c.id, sqlite_where=_is_new, postgresql_where=_is_new)
 sa.Index(None, paragraphs.c.survivor_id, sqlite_where=_has_survivor, postgresql_where=_has_survivor)
+
+profiles = sa.Table(
+    "profiles",
+    metadata,
+    sa.Column("id", Id, primary_key=True, autoincrement=False),  # Its first paragraph's.
+    sa.Column("document_id", Id, sa.ForeignKey("documents.id", ondelete="CASCADE"), nullable=False),
+    sa.Column(
+        "paragraphs", sa.LargeBinary, nullable=False
+    ),  # An array of `corpus.profiles.PROFILE`.
+    sa.Index(None, "document_id", unique=True),
+)
+"""What cleaning has read from each live document, so that it reads no text twice."""
 
 imported_files = sa.Table(
     "imported_files",

@@ -5,7 +5,14 @@ import re
 _ALPHANUMERIC = r"[^\W_]"
 _MARK = r"(?:[^\w\s]|_)"
 _BOUNDARY = re.compile(f"(?<={_ALPHANUMERIC})(?={_MARK})|(?<={_MARK})(?={_ALPHANUMERIC})")
-_TOKEN = re.compile(rf"{_ALPHANUMERIC}+|\S")
+_BEYOND_LATIN_1 = re.compile("[^\x00-\xff]")
+
+
+def _class_of(character: str) -> str:
+    return "a" if character.isalnum() else " " if character.isspace() else "."
+
+
+_CLASSES = "".join(_class_of(chr(code)) for code in range(256)).encode()
 
 
 def add_spacing(text: str) -> str:
@@ -15,4 +22,10 @@ def add_spacing(text: str) -> str:
 
 def count_tokens(text: str) -> int:
     """Words and punctuation marks: the tokens of Table 1."""
-    return len(_TOKEN.findall(text))
+    try:
+        data = text.encode("latin-1")
+    except UnicodeEncodeError:
+        data = _BEYOND_LATIN_1.sub(lambda find: _class_of(find[0]), text).encode("latin-1")
+    classes = data.translate(_CLASSES)
+    marks = classes.count(b".")
+    return marks + classes.replace(b".", b" ").count(b" a") + classes.startswith(b"a")

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from corpus.dedup.arrays import Indices
 from corpus.dedup.minhash import fingerprints
-from corpus.dedup.survivors import Indices, choose_survivors
+from corpus.dedup.survivors import UNKNOWN, choose_survivors
+from corpus.dedup.words import read_batches
 
 
 def survivors_of(texts: Sequence[str], similarity: float) -> Indices:
     """For texts in order of rank, the index of each one's survivor. A survivor has its own."""
     if not texts:
         return np.empty(0, np.int64)
+    parts = [(fingerprints(words), words.counts) for words in read_batches(texts)]
+    prints, counts = map(np.concatenate, zip(*parts, strict=True))
 
     def fetch(wanted: Indices) -> list[str]:
         return [texts[index] for index in wanted.tolist()]
 
-    return choose_survivors(fingerprints(texts), np.ones(len(texts), bool), fetch, similarity)[1]
+    return choose_survivors(prints, counts, np.full(len(texts), UNKNOWN), fetch, similarity)

@@ -1,61 +1,22 @@
 """Words as numbers, and the words in which two paragraphs may never differ."""
 
-import re
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-Hashes = NDArray[np.uint64]
+from corpus.dedup import vocabulary as role
+from corpus.dedup.arrays import Flags, Hashes, Indices, mix, ranges, slices, starts_of
+from corpus.dedup.lexicon import Lexicon
 
-# Each of these is guarded together with the word after it: the unit of a number, whatever it is,
-# and the thing that is denied. Danish first, then English and Spanish.
-_NEGATIONS = """
-    ikke ej ingen intet ingenting aldrig uden hverken næppe undtagen frarådes undgå undgås
-    no not non never without neither nor none cannot sin ni nunca jamás ningún ninguna tampoco
-"""
-_NUMBERS = """
-    nul én ét to tre fire fem seks syv otte ni ti elleve tolv tretten fjorten femten seksten
-    sytten atten nitten tyve tredive fyrre halvtreds tres halvfjerds firs halvfems hundrede
-    tusind tusinde million millioner halv halvt halve halvanden kvart dobbelt første tredje
-    fjerde femte sjette syvende ottende niende tiende ii iii iv
-    zero one two three four five six seven eight nine ten eleven twelve half once twice
-    cero uno dos cuatro cinco seis siete ocho nueve diez doce
-"""
-_PER = "pr per hver hvert every cada"
-# These are guarded wherever they stand.
-_UNITS = """
-    g mg kg μg ug mcg ng gram milligram mikrogram nanogram kilo kilogram l dl cl ml μl liter
-    milliliter mol mmol μmol nmol ie iu enhed enheder mm cm m mmhg kpa procent promille grader
-    tablet tabletter kapsel kapsler dråbe dråber pust teskefuld spiseskefuld
-    sekund sekunder minut minutter time timer døgn dag dage uge uger måned måneder år
-    daglig dagligt ugentlig ugentligt månedlig månedligt årlig årligt
-    dagen døgnet ugen måneden året timen minuttet gang gange flere
-    morgen morgenen formiddag middag middagen eftermiddag aften aftenen nat natten sengetid
-    hour hours day days week weeks month months year years daily weekly monthly
-    hora horas día días semana semanas mes meses año años
-"""
-# These reverse a statement or a limit, or say for whom and by which route a dose is meant.
-_OPPOSITES = """
-    over under mindst højst før efter mere mindre højere lavere høj højt lav lavt positiv negativ
-    højre venstre maksimalt minimalt barn børn voksen voksne unge ældre nyfødte spædbørn
-"""
-# Danish u- is English un-, except in the common stems that are listed.
-_OPPOSITE_PREFIX = re.compile(
-    "hyper|hypo|kontraindi|ikke-|non-|u(?!d|nd|ng|ge|rin)|øg|nedsæt|nedsat|reducer|fordobl|halver"
-    "|intra|subkutan|subcutan|sublingual|peroral|oral|rektal|epidural"
-)
-_FRACTIONS = frozenset(("halv", "halvt", "kvart"))
+BATCH_CHARACTERS = 800_000
+"""Enough to pay for NumPy's calls, and little enough for the processor's cache."""
 
-_BINDS_NEXT = frozenset((_NEGATIONS + _NUMBERS + _PER).split())
-_GUARDED = frozenset((_UNITS + _OPPOSITES).split())
-_NUMBER_WORD = re.compile(r"\w+og(tyve|tredive|fyrre|halvtreds|tres|halvfjerds|firs|halvfems)")
-_SIGNS = frozenset("<>≤≥=±+−×/%‰°")
-_EDGES = "()[]{}\"'«»“”„‘’!?:;*•·"
 _PLACE_STEP = np.uint64(0x9E3779B97F4A7C15)
+_thread = threading.local()
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,70 +24,102 @@ class Words:
     """The words of a batch of paragraphs, end to end."""
 
     hashes: Hashes
-    counts: NDArray[np.int64]
+    roles: NDArray[np.uint16]
+    counts: Indices
     """Words in each paragraph."""
-    guards: Hashes
-    """For each paragraph, a hash of its numbers, units and negations, in their order."""
+    digests: Hashes
+    """For each paragraph, a hash of its exact text."""
+    _entries: Indices
+    _neutral_forms: Hashes
+
+    def neutral_hashes(self) -> Hashes:
+        """Equal for words such as "over" and "under"."""
+        return self._neutral_forms.take(self._entries)
+
+    def guards(self) -> Hashes:
+        """For each paragraph, a hash of its numbers, units and negations, in their order."""
+        return self._hash_of(_is_guarded(self))
+
+    def negation_contexts(self) -> tuple[Hashes, Hashes]:
+        """Hashes of the two words before each negation, and of the two after."""
+        ahead, behind = _ahead(self.roles, self.counts), _behind(self.roles, self.counts)
+        ahead, behind = ahead | _ahead(ahead, self.counts), behind | _behind(behind, self.counts)
+        return self._hash_of(_has(ahead, role.NEGATION)), self._hash_of(_has(behind, role.NEGATION))
+
+    def _hash_of(self, chosen: Flags) -> Hashes:
+        places = np.flatnonzero(chosen)
+        counts = _counts(places, self.counts)
+        order = ranges(np.zeros_like(counts), counts).view(np.uint64)
+        sums = np.zeros(len(places) + 1, np.uint64)
+        np.cumsum(mix(self.hashes[places] + order * _PLACE_STEP), out=sums[1:])
+        return np.diff(sums[np.append(0, np.cumsum(counts))])
+
+
+def read_batches(texts: Sequence[str]) -> Iterator[Words]:
+    """`read_words` for any amount of text."""
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    return (read_words(texts[part]) for part in slices(lengths + 10, BATCH_CHARACTERS))
 
 
 def read_words(texts: Sequence[str]) -> Words:
     """The punctuation around a word is ignored, and so is ordinary letter case."""
-    split = [text.split() for text in texts]
-    pieces = list(chain.from_iterable(split))
-    distinct = {piece: index for index, piece in enumerate(dict.fromkeys(pieces))}
-    forms = [_form(piece) for piece in distinct]
-    index = np.fromiter(map(distinct.__getitem__, pieces), np.int64, len(pieces))
-    owner = np.repeat(np.arange(len(texts)), [len(words) for words in split])
-
-    def where(test: Callable[[str], object]) -> NDArray[np.bool_]:
-        return np.array([bool(test(form.casefold())) for form in forms], bool)[index]
+    if not hasattr(_thread, "lexicon"):
+        _thread.lexicon = Lexicon()
+    lexicon: Lexicon = _thread.lexicon
+    encoded = list(map(str.encode, texts))
+    data = b" ".join([*encoded, b""])
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) <= ord(" "))
+    starts = np.zeros_like(ends)
+    starts[1:] = ends[:-1] + 1
+    counts = _counts(ends, np.fromiter(map(len, encoded), np.int64, len(texts)) + 1)
+    entries = lexicon.look_up(data, starts, ends)
+    roles = lexicon.roles.take(entries)
 
     # A dash on its own counts only before a number, where it is a sign or makes a range.
-    before_number = np.zeros(len(index), bool)
-    before_number[:-1] = where(lambda form: form[:1].isdigit())[1:] & (owner[1:] == owner[:-1])
-    is_word = where(bool) & (before_number | ~where("-".__eq__))
-    index, owner = index[is_word], owner[is_word]
-
-    hashes = np.array([xxh3_64_intdigest(form.encode()) for form in forms], np.uint64)[index]
-    binds = where(_binds_next)
-    guarded = binds | where(_is_guarded)
-    guarded[1:] |= binds[:-1] & (owner[1:] == owner[:-1])
-    # Two words back is what tells "en og en halv" from "en halv".
-    guarded[:-2] |= where(_FRACTIONS.__contains__)[2:] & (owner[2:] == owner[:-2])
-    guards = _ordered_sums(hashes[guarded], owner[guarded], len(texts))
-    return Words(hashes, np.bincount(owner, minlength=len(texts)), guards)
+    is_sign = _has(roles, role.DASH) & _has(_ahead(roles, counts), role.NUMBER)
+    is_blank = _has(roles, role.BLANK | role.DASH) & ~is_sign
+    entries, roles = entries[~is_blank], roles[~is_blank]
+    return Words(
+        lexicon.forms.take(entries),
+        roles,
+        counts - _counts(np.flatnonzero(is_blank), counts),
+        np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(texts)),
+        entries,
+        lexicon.neutral_forms,
+    )
 
 
-def mix(values: Hashes) -> Hashes:
-    """Scramble 64 bits, so that sums of the results collide no more often than chance."""
-    values = (values ^ (values >> np.uint64(31))) * np.uint64(0xD6E8FEB86659FD93)
-    return values ^ (values >> np.uint64(32))
+def _is_guarded(words: Words) -> Flags:
+    roles, counts = words.roles, words.counts
+    before, after = _behind(roles, counts), _ahead(roles, counts)
+    return (
+        _has(roles, role.NUMBER | role.NEGATION | role.UNIT | role.DASH)
+        | _has(roles, role.COUNTED) & _has(before | _behind(before, counts), role.NUMBER)
+        | _has(roles, role.ABBREVIATION) & _has(before, role.NUMBER)
+        | _has(roles, role.LIMIT) & _has(after, role.NUMBER | role.COUNTED)
+        | _has(before, role.PER)
+        # Two words back is what tells "en og en halv" from "en halv".
+        | _has(_ahead(after, counts), role.FRACTION)
+    )
 
 
-def _form(piece: str) -> str:
-    if piece in ("-", "–"):
-        return "-"
-    # A leading point or minus belongs to a number, so only the end loses those.
-    word = piece.lstrip(_EDGES).rstrip(_EDGES + ".,-–")
-    # A capital inside a word can carry meaning: mIE is a billionth of MIE.
-    inner_capital = not (word.islower() or word.isupper() or word.istitle())
-    return word if inner_capital else word.casefold()
+def _has(roles: NDArray[np.uint16], wanted: int) -> Flags:
+    return (roles & wanted).astype(bool)
 
 
-def _binds_next(form: str) -> bool:
-    if form in _BINDS_NEXT or form.endswith(("n't", "n’t")):
-        return True
-    if form.isalpha():
-        return "og" in form and _NUMBER_WORD.fullmatch(form) is not None
-    return any(character.isnumeric() or character in _SIGNS for character in form)
+def _behind(roles: NDArray[np.uint16], counts: Indices) -> NDArray[np.uint16]:
+    """The roles of the word before each, in its own paragraph."""
+    shifted = np.roll(roles, 1)
+    shifted[starts_of(counts)[counts > 0]] = 0
+    return shifted
 
 
-def _is_guarded(form: str) -> bool:
-    return form in _GUARDED or form == "-" or _OPPOSITE_PREFIX.match(form) is not None
+def _ahead(roles: NDArray[np.uint16], counts: Indices) -> NDArray[np.uint16]:
+    shifted = np.roll(roles, -1)
+    shifted[np.cumsum(counts)[counts > 0] - 1] = 0
+    return shifted
 
 
-def _ordered_sums(hashes: Hashes, owner: NDArray[np.int64], owners: int) -> Hashes:
-    place = np.arange(len(owner)) - np.searchsorted(owner, owner)
-    sums = np.zeros(owners, np.uint64)
-    np.add.at(sums, owner, mix(hashes + place.astype(np.uint64) * _PLACE_STEP))
-    return sums
+def _counts(places: Indices, lengths: Indices) -> Indices:
+    """How many of the ascending `places` fall in each of the runs."""
+    return np.diff(np.searchsorted(places, np.cumsum(lengths)), prepend=0)

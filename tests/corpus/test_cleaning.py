@@ -1,8 +1,9 @@
+import json
 import random
 
 import pytest
 
-from corpus import cleaning
+from corpus import judging, profiles
 from corpus.cleaning import clean, stored_settings
 from corpus.document import Kind
 from corpus.settings.cleaning import CleanSettings
@@ -82,7 +83,7 @@ def test_a_duplicate_takes_the_place_of_a_replaced_survivor(database):
     assert verdicts(database) == [("a", LONG, "kept", None), ("b", "Flyttet", "kept", None)]
 
 
-@pytest.mark.parametrize("writes_before_crash", [1, 2, 4])
+@pytest.mark.parametrize("writes_before_crash", [1, 2, 3, 5])
 def test_an_interrupted_cleaning_is_finished_by_the_next(
     database, tmp_path, monkeypatch, writes_before_crash
 ):
@@ -90,16 +91,16 @@ def test_an_interrupted_cleaning_is_finished_by_the_next(
     store(database, *documents[:12])
     clean(database, DEFAULTS)
     store(database, *documents[12:])
-    write, allowed = cleaning._update, iter(range(writes_before_crash))
+    write, allowed = database.write, iter(range(writes_before_crash))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
 
-        def write_or_crash(*arguments):
+        def write_or_crash():
             if next(allowed, None) is None:
                 raise KeyboardInterrupt
-            write(*arguments)
+            return write()
 
-        patch.setattr(cleaning, "BATCH_PARAGRAPHS", 3)
-        patch.setattr(cleaning, "_update", write_or_crash)
+        patch.setattr(judging, "ROWS_PER_STATEMENT", 3)
+        patch.setattr(database, "write", write_or_crash)
         clean(database, DEFAULTS)
     clean(database, DEFAULTS)
     assert verdicts(database) == cleaned_at_once(tmp_path, documents)
@@ -108,7 +109,7 @@ def test_an_interrupted_cleaning_is_finished_by_the_next(
 def test_workers_give_the_same_verdicts(database, tmp_path, monkeypatch):
     documents = related_documents(6)
     expected = cleaned_at_once(tmp_path, documents)
-    monkeypatch.setattr(cleaning, "BATCH_CHARACTERS", 1_000)
+    monkeypatch.setattr(profiles, "BATCH_TOKENS", 200)
     store(database, *documents)
     clean(database, DEFAULTS, workers=2)
     assert verdicts(database) == expected
@@ -120,3 +121,70 @@ def test_a_changed_rule_is_applied_to_old_text_and_remembered(database):
     clean(database, CleanSettings(similarity=1))
     assert stored(database, "verdict") == [("a", "kept"), ("a", "kept")]
     assert stored_settings(database) == CleanSettings(similarity=1)
+
+
+def test_only_new_text_is_read(database, monkeypatch):
+    store(database, document("a", LONG))
+    clean(database, DEFAULTS)
+    store(database, document("b", "Ny tekst"))
+    profile, read = profiles._profile, []
+    monkeypatch.setattr(profiles, "_profile", lambda rows: read.extend(rows[3]) or profile(rows))
+    clean(database, DEFAULTS)
+    clean(database, CleanSettings(min_words=5))
+    assert read == ["Ny tekst"]
+
+
+@pytest.mark.parametrize("step", ["_write", "write_verdicts"])
+def test_documents_that_change_during_a_cleaning_are_judged_by_the_next(
+    database, monkeypatch, step
+):
+    gone = document("c", LONG)
+    store(database, document("a", LONG), document("b", f"{LONG} mere"), gone)
+    module = profiles if step == "_write" else judging
+    write = getattr(module, step)
+
+    def change_and_write(*arguments):
+        store(database, document("b", "Flyttet"))
+        with database.write() as connection:
+            retire_documents(connection, [gone.id])
+        write(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(module, step, change_and_write)
+        clean(database, DEFAULTS)
+    clean(database, DEFAULTS)
+    assert stored(database, "verdict") == [("a", "kept"), ("b", "kept"), ("c", "retired")]
+
+
+def test_an_empty_corpus_and_an_empty_document_are_no_work(database):
+    assert str(clean(database, DEFAULTS)) == "Nothing new to clean."
+    store(database, document("a"), document("b", LONG))
+    assert str(clean(database, DEFAULTS)) == "Cleaned 1 paragraphs: 1 kept."
+
+
+def test_the_commands_count_and_show_what_was_dropped(meda, tmp_path):
+    assert "no corpus" in meda("stats", status=1).stderr
+    assert not list(tmp_path.iterdir())
+    with Database(f"sqlite:///{tmp_path}/meda.db") as database:
+        store(
+            database,
+            document("a", LONG, "* * *"),
+            document("b", f"{LONG} mere", "Tlf. 38 66 38 66"),
+        )
+    assert "not a language" in meda("clean", "--language", "dansk", status=1).stderr
+    meda("clean", "--language", "DA")
+    assert meda("stats").stdout.splitlines()[-2:] == [
+        "Source  Language  debris  near_duplicate  [PHONE]",
+        "kilde   da             1               1        1",
+    ]
+    assert json.loads(meda("dropped", "--reason", "near-duplicate", "--json").stdout) == [
+        {
+            "reason": "near_duplicate",
+            "source": "kilde",
+            "url": "a",
+            "text": LONG,
+            "survivor": {"source": "kilde", "url": "b", "text": f"{LONG} mere"},
+        }
+    ]
+    assert meda("dropped", "--reason", "debris").stdout == "kilde  a  [debris]\n  * * *\n"
+    assert "Did you mean 'debris'" in meda("dropped", "--reason", "debri", status=1).stderr

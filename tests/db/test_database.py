@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 from db import schema
 from db.crawl_tables import crawl_urls, crawls
 from db.database import Database
+from db.search_tables import SEARCH_INDEX
 from db.tables import metadata, recipes
 from meda_core.errors import UserError
 
@@ -17,7 +18,10 @@ def test_migrations_build_the_declared_tables(database):
     assert {crawls, crawl_urls} <= set(metadata.tables.values())
     with database.read() as connection:
         assert schema.stored_revision(connection) == schema.latest_revision()
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        options = {"include_name": lambda name, *_: not (name or "").startswith(SEARCH_INDEX)}
+        assert (
+            compare_metadata(MigrationContext.configure(connection, opts=options), metadata) == []
+        )
 
 
 def test_openers_and_writers_at_once_lose_nothing(database_url):
@@ -90,3 +94,23 @@ def test_a_bad_address_names_the_cause_and_hides_the_password(tmp_path, url, cau
     with pytest.raises(UserError, match=cause) as raised:
         Database(url.format(folder=tmp_path))
     assert "hemmelig" not in str(raised.value)
+
+
+def test_a_command_that_only_looks_creates_nothing(database_url, tmp_path):
+    with pytest.raises(UserError, match="There is no corpus"):
+        Database(database_url, create=False)
+    assert not list(tmp_path.iterdir())
+    Database(database_url).close()
+    Database(database_url, create=False).close()
+
+
+def test_the_log_files_are_private_and_deleted_text_is_overwritten(tmp_path):
+    (tmp_path / "meda.db").touch(mode=0o644)
+    with Database(f"sqlite:///{tmp_path}/meda.db") as database:
+        for statement in (recipes.insert().values(stage="a", recipe="hemmelig"), recipes.delete()):
+            with database.write() as connection:
+                connection.execute(statement)
+        modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()}
+    assert {"meda.db-wal", "meda.db-shm"} <= set(modes)
+    assert set(modes.values()) == {0o600}
+    assert b"hemmelig" not in (tmp_path / "meda.db").read_bytes()

@@ -1,0 +1,147 @@
+"""What dedup needs to know of a word. The lists give Danish, then common English and Spanish."""
+
+import re
+from functools import reduce
+from operator import or_
+
+# A word's roles, as bits.
+BLANK = 1
+"""Only punctuation, so no word at all."""
+DASH = 2
+NUMBER = 4
+NEGATION = 8
+UNIT = 16
+"""Guarded wherever it stands, like a number and a negation."""
+COUNTED = 32
+"""A unit if one of the two words before it is a number: "3 hele dage"."""
+ABBREVIATION = 64
+"""A unit if the word before it is a number. No list could hold them all."""
+LIMIT = 128
+"""Part of the number or unit after it: "højst 4", "hver anden dag"."""
+PER = 256
+"""The word after it is a unit: "pr. dosis"."""
+FRACTION = 512
+
+_NEGATIONS = """
+    ikke ej ingen intet ingenting aldrig uden hverken næppe undtagen frarådes undgå undgås
+    no not non never without neither nor none cannot sin ni nunca jamás ningún ninguna tampoco
+"""
+_NUMBERS = """
+    nul én ét to tre fire fem seks syv otte ni ti elleve tolv tretten fjorten femten seksten
+    sytten atten nitten tyve tredive fyrre halvtreds tres halvfjerds firs halvfems hundrede
+    tusind tusinde million millioner milliard milliarder halv halvt halve halvanden kvart tredje
+    fjerde femte sjette syvende ottende niende tiende tredjedel fjerdedel ii iii iv
+    zero one two three four five six seven eight nine ten eleven twelve half once twice
+    cero uno dos cuatro cinco seis siete ocho nueve diez doce
+"""
+_UNITS = """
+    g mg kg μg ug mcg ng gram milligram mikrogram nanogram kilo kilogram l dl cl ml μl liter
+    deciliter milliliter mikroliter mol mmol μmol nmol millimol mikromol ie i.e iu mm cm m mmhg
+    kpa procent promille teskefuld spiseskefuld
+    dagligt ugentligt månedligt årligt morgen middag aften daily weekly monthly
+"""
+_TIMES = """
+    sekund sekunder min minut minutter minuttet minutters time timer timen timers døgn døgnet
+    dag dage dagen dages uge uger ugen ugers måned måneder måneden måneders år året års
+    daglig dagligt ugentlig ugentligt månedlig månedligt årlig årligt gang gange
+    minute minutes hour hours day days week weeks month months year years
+    minutos hora horas día días semana semanas mes meses año años
+"""
+_AMOUNTS = """
+    enhed enheder grader meter centimeter millimeter kalorier tablet tabletter kapsel kapsler
+    dråbe dråber pust sug ampul ampuller hætteglas dosis doser plaster plastre brev breve pen penne
+    sprøjte sprøjter injektion injektioner stikpille stikpiller glas genstand genstande
+    unit units grams milligrams micrograms tablets capsule capsules drop drops dose doses
+    unidades gramos miligramos microgramos comprimido comprimidos gotas
+"""
+_LIMITS = "mindst højst maksimalt minimum maksimum max maks"
+_ALTERNATIVES = (
+    _TIMES,
+    _AMOUNTS,
+    f"{_LIMITS} over under minimalt maksimal minimal mindste største above below",
+    "før efter inden before after antes después",
+    "mere mindre større færre flere en et begge more less más menos",
+    "høj højt høje højere højeste lav lavt lave lavere laveste forhøjet high low alta baja",
+    "positiv positivt positive negativ negativt negative positivo positiva negativo negativa",
+    "højre venstre left right derecho derecha izquierdo izquierda",
+    "første anden andet sidste dobbelt dobbelte enkelt first second last",
+    "barn barnet børn voksen voksne unge ældre nyfødte spædbørn children adults niños adultos",
+    "mand mænd kvinde kvinder drenge piger men women",
+    "morgenen formiddag middagen eftermiddag aftenen nat natten sengetid",
+    """øg øge øges øger øget nedsæt nedsætte nedsættes nedsætter nedsat reducere reduceres
+    reducerer reduceret sænke sænkes sænker mindske mindskes mindsker fordobles halveres stiger
+    falder increase increased decrease decreased""",
+    "i.v i.m s.c p.o oral oralt",
+)
+"""A paragraph that has one word of a group where another has a second says something else."""
+_ROUTES = ("intra", "subkutan", "subcutan", "sublingual", "peroral", "rektal", "epidural")
+_REVERSING = ("hyper", "hypo", "kontra", "contra", "u")
+"""Such a word is the alternative to the rest of itself. That "udslæt" has none does no harm."""
+_SHORT_WORDS = """
+    i og af på til for er har kan vil må at som om med fra ved den det de du din dit der så når
+    men ud op sig jeg han hun vi dig dem var få får gå går se tag kun også nu ny nye små hos mod
+    ind via ad da ca a in of and or the is was are on by y o u el la los las del con por que al
+"""
+_SIGNS = frozenset("<>≤≥=±+−×%‰°")
+_EDGES = "()[]{}\"'«»“”„‘’!?:;*•·\uf0b7"
+_END_EDGES = _EDGES + ".,-–"  # A leading point or minus belongs to a number.
+_TENS = ("tyve", "tredive", "fyrre", "halvtreds", "tres", "halvfjerds", "firs", "halvfems")
+_COMPOUND_NUMBERS = tuple(f"og{ten}" for ten in _TENS)
+_OPENINGS = frozenset(prefix[:3] for prefix in _ROUTES + _REVERSING)
+_PREFIX = re.compile(f"^(?:{'|'.join(_REVERSING)})")
+
+
+def _listed_roles() -> dict[str, int]:
+    roles = dict.fromkeys(" ".join((_SHORT_WORDS, *_ALTERNATIVES)).split(), 0)
+    for words, role in (
+        (_NEGATIONS, NEGATION),
+        (_NUMBERS, NUMBER),
+        (_UNITS, UNIT),
+        (_TIMES + _AMOUNTS, COUNTED),
+        (f"{_LIMITS} anden andet", LIMIT),
+        ("pr per", PER),
+        ("halv halvt kvart", FRACTION),
+    ):
+        roles |= {word: roles.get(word, 0) | role for word in words.split()}
+    return roles | {"": BLANK}
+
+
+_ROLES = _listed_roles()
+_STAND_INS = {word: f" {n}" for n, group in enumerate(_ALTERNATIVES) for word in group.split()}
+
+
+def describe(piece: str) -> tuple[str, str, int]:
+    """For what stands between two spaces: its form, its neutral form and its roles.
+
+    The form ignores the punctuation around a word, and ordinary letter case. Alternatives to each
+    other have one neutral form.
+    """
+    word = piece if piece.isalpha() else piece.lstrip(_EDGES).rstrip(_END_EDGES)
+    form = folded = word.casefold()
+    if folded in _ROLES:
+        if piece in ("-", "–"):
+            return "-", "-", DASH
+        return folded, _STAND_INS.get(folded, folded), _ROLES[folded]
+    roles = ABBREVIATION if len(word) <= 3 else 0
+    # A capital inside a word can carry meaning: mIE is a billionth of MIE.
+    if word != folded and not (word.istitle() or word.isupper() or word.islower()):
+        form, roles = word, ABBREVIATION
+    if not folded.isalpha():
+        roles |= _roles_of_marks(folded)
+    elif "og" in folded and folded.endswith(_COMPOUND_NUMBERS):
+        roles = NUMBER
+    return form, _neutral(folded) if folded[:3] in _OPENINGS or folded[0] == "u" else form, roles
+
+
+def _roles_of_marks(word: str) -> int:
+    if any(map(str.isnumeric, word)) or not _SIGNS.isdisjoint(word):
+        return NUMBER
+    if word.endswith(("n't", "n’t")) or word.startswith(("ikke-", "non-")):
+        return NEGATION
+    if "/" in word:
+        return reduce(or_, (_ROLES.get(part, 0) for part in word.split("/"))) & (UNIT | COUNTED)
+    return ABBREVIATION if "." in word else 0
+
+
+def _neutral(word: str) -> str:
+    return _STAND_INS["oral"] if word.startswith(_ROUTES) else _PREFIX.sub("", word)

@@ -1,0 +1,1 @@
+"""The filters: wrong language, debris and boilerplate."""
