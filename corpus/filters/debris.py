@@ -11,7 +11,7 @@ WORDS_PER_ENTRY = 25
 """The most in one line of a table of contents."""
 
 _CLASSES = bytes.maketrans(b"{}<&$_*#~^\xee", b"=====-----\xef")
-"""Of UTF-8 bytes: "=" for code, "-" for ruled lines, EF for private use and U+FFFD."""
+"""Of bytes: "=" for code, "-" for ruled lines, EF for private use and U+FFFD."""
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _QUANTITY = re.compile(

@@ -34,8 +34,9 @@ def clean(
     from corpus import cleaning
     from db.database import Database
 
+    changes = given(CleanSettings, locals())
+    CleanSettings(**changes)  # A bad value is named before a missing database is.
     with Database(db, create=False) as database:
-        changes = given(CleanSettings, locals())
         settings = dataclasses.replace(cleaning.stored_settings(database), **changes)
         print(cleaning.clean(database, settings, workers))
 
