@@ -11,7 +11,8 @@ _REPLACED = re.compile(f"[{_INVISIBLE}{''.join(_LIGATURES)}]")
 
 def normalise(text: str) -> str:
     """One line in NFC with single spaces. NFKC would turn 10⁹ into 109."""
-    if text.isascii() and text.isprintable():
-        return " ".join(text.split())
+    # Most text needs nothing. What is invisible is not printable, and a ligature is not in NFKC.
+    if text.isprintable() and "  " not in text and unicodedata.is_normalized("NFKC", text):
+        return text.strip()
     text = _REPLACED.sub(lambda match: _LIGATURES.get(match[0], ""), text)
     return unicodedata.normalize("NFC", " ".join(text.split()))

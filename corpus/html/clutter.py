@@ -62,13 +62,16 @@ def _is_clutter(box: Box, previous: Box | None, half: float, bearings: Bearings)
         return False
     if box.tag == "li" or (box.parent is not None and box.parent.tag == "li" and not box.words):
         return box.headings > 0 and _is_teaser(box, half)
-    if (box.words or box.tag == "figcaption") and box.prose < _INSET_PROSE:
+    if (
+        (box.words or box.tag == "figcaption")
+        and box.tag not in HEADINGS
+        and box.prose < _INSET_PROSE
+    ):
         if box.tag == "figcaption" or box.words & naming.CAPTIONS:
             return _is_photo_caption(box, is_news)
         # Page builders call every part of a text a widget.
-        is_named = box.words & naming.DOUBTFUL and "widget" not in box.words
-        if is_news and is_named and box.tag not in HEADINGS and not box.is_quotation():
-            return True
+        if is_news and "widget" not in box.words and box.is_named(loosely=True):
+            return not box.is_quotation()
     if box.text and box.characters < _LINE_CHARACTERS and _is_notice(box, is_news):
         return True
     if not box.links or box.tag not in BLOCKS or box.tag in HEADINGS:

@@ -100,7 +100,7 @@ def _is_preamble(box: Box, text: Box, in_scope: bool, bearings: Bearings) -> boo
     """Whether it is text although it stands above the headline."""
     if box.holds_facts():
         return True
-    if box.link_share > 0.5 or _is_named(box, bearings):
+    if box.link_share > 0.5 or box.is_named(loosely=bearings.is_news):
         return False
     is_text = box.tag in _RUNNING_TEXT or _is_section(box) or box.is_like(text)
     if bearings.is_news:
@@ -144,7 +144,7 @@ def _goes_on(box: Box, text: Box, in_scope: bool, has_ended: bool, bearings: Bea
         return True
     if box.tag in _RUNNING_TEXT and in_scope and (is_near or box.link_share < 0.1):
         return True
-    if _is_named(box, bearings):
+    if box.is_named(loosely=bearings.is_news):
         return False
     if box.link_share > 0.25:
         return is_near and not is_news and box.headings > box.linked_headings
@@ -172,12 +172,6 @@ def _is_closing(box: Box) -> bool:
             return False
         box = box.children[0]
     return True
-
-
-def _is_named(box: Box, bearings: Bearings) -> bool:
-    words = box.unwrapped().words
-    is_confirmed = bearings.is_news or box.links > 0 or naming.PLAIN in words
-    return is_confirmed and bool(words & naming.DOUBTFUL)
 
 
 def _is_section(box: Box) -> bool:

@@ -18,15 +18,16 @@ CERTAIN = INSERTS | names(
     "navbar navbox newsletter nyhedsbrev outbrain pagination postmeta pullquote recentcomments "
     "relatedposts sharedaddy sharing skiplink skiplinks sponsored taboola"
 )
-DOUBTFUL = names(
-    "ad aside author authors autor banner bio btn button buttons carousel consent contact credit "
-    "credits cta date dateline disclosure donate donation feedback follow footer login masthead "
-    "menu meta metadata modal more nav navi navigation next noprint pager paywall popular popup "
-    "prev print privacy promo rail rating recommended related relaterede search share shares "
-    "sidebar sidefod signup skip slider social socials subscribe subscription tags teasers "
-    "timestamp toc toolbar tools trending unseen widget"
-)
+AMBIGUOUS = names("ad bio consent contact date meta next rating related relaterede social tools")
 """These also occur in medicine, as in "social-angst", "ad-libitum" and "informed-consent"."""
+DOUBTFUL = AMBIGUOUS | names(
+    "aside author authors autor banner btn button buttons carousel credit credits cta dateline "
+    "disclosure donate donation feedback footer login masthead menu metadata modal nav navi "
+    "navigation noprint pager paywall popular popup prev print privacy promo rail recommended "
+    "search share shares sidebar sidefod signup skip slider socials subscribe subscription tags "
+    "teasers timestamp toc toolbar trending unseen widget"
+)
+"""Mostly furniture, but text is put in sidebars and sliders too."""
 CLOSING = COMMENTS | names(
     "author authorbox bio footer related relatedposts relaterede share sharedaddy sharing sidefod "
     "social tags"

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from corpus.html.naming import FACTS, telling_words
-from corpus.html.walking import BLOCKS, HEADINGS, SILENT, is_silent
+from corpus.html.naming import AMBIGUOUS, DOUBTFUL, FACTS, PLAIN, telling_words
+from corpus.html.walking import BLOCKS, HEADINGS, SILENT, is_silent, opens_panel
 
 _BOXED = BLOCKS | {"noscript"}
+_BUTTONS = frozenset({"btn", "button"})
 _ANY_BLOCK = ",".join(BLOCKS)
 _LABEL_CHARACTERS = 25
 """The start of each block does not count as prose, so that dates and labels weigh nothing."""
@@ -87,6 +88,13 @@ class Box:
         """Whether the two are of one make, as the sections of a text are."""
         mine, theirs = (box.node.attrs.sget("class").split()[:2] for box in (self, other))
         return self.tag == other.tag and mine == theirs
+
+    def is_named(self, *, loosely: bool) -> bool:
+        """Whether it has a doubtful name, and is more likely furniture than "social-angst"."""
+        box = self.unwrapped()
+        may_be_section = box.headings > 0 and box.words <= AMBIGUOUS
+        is_confirmed = PLAIN in box.words or box.links > 0 or (loosely and not may_be_section)
+        return is_confirmed and bool(box.words & DOUBTFUL)
 
     def is_sentence(self) -> bool:
         return self.text.endswith((".", "!", "?", ":", "。"))
@@ -203,7 +211,8 @@ def _measure(body: LexborNode) -> Box:
         elif (child := node.first_child) is not None and not (tag in SILENT and is_silent(node)):
             stack.append((node, box, in_link))
             attribute = node.attrs.sget
-            words = telling_words(attribute("class"))
+            if (words := telling_words(attribute("class"))) & _BUTTONS and opens_panel(node):
+                words = frozenset()  # It is a heading, though styled and named as a button.
             if words or tag in _BOXED:
                 if name := attribute("id"):
                     words |= telling_words(name)

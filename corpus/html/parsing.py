@@ -32,7 +32,8 @@ _TOKEN = re.compile(
 )
 _XHTML = re.compile(r"<\?xml\s|xmlns=.http://www.w3.org/1999/xhtml")
 _XML_ONLY = re.compile(
-    r"<(?:(?:m|mml):)?(?P<tag>[a-zA-Z][\w:-]*+)(?P<attributes>[^<>]*+)(?<=/)>"
+    r"<(?P<script>script\b[^<>]*+(?<!/)>[^<]*+(?:<(?!/script)[^<]*+)*+)"
+    r"|<(?:(?:m|mml):)?(?P<tag>[a-zA-Z][\w:-]*+)(?P<attributes>[^<>]*+)(?<=/)>"
     r"|<(?P<end>/?)(?:m|mml):"
     r"|<!\[CDATA\[(?P<text>[^<\]]*+(?:<(?![!/])[^<\]]*+)*+)\]\]>"
 )
@@ -54,8 +55,9 @@ _FORMATTING = names("b big code em font i nobr s small strike strong tt u")
 _INLINE = _FORMATTING | names("a label span sub sup")
 _TABLE_PARTS = names("table td th")
 _COSTLY = re.compile(
-    rf"<(?:(?:{'|'.join(_FORMATTING)})[\s/]|([a-z][^>]{{{2 * MAX_ATTRIBUTES},}}))", re.IGNORECASE
+    rf"<(?=[a-zA-Z])(?:(?i:{'|'.join(_FORMATTING)})[\s/]|([^>]{{{2 * MAX_ATTRIBUTES},}}))", re.ASCII
 )
+"""A formatting tag with attributes, or any tag that is long enough to have too many."""
 _MODEST_TAGS = 10_000
 
 
@@ -100,13 +102,13 @@ def parse(html: str) -> LexborHTMLParser:
 
 def _as_html(xml: re.Match[str]) -> str:
     """HTML reads `<title/>` as a start tag, and knows neither prefixes nor CDATA."""
+    if xml["script"] or xml["tag"] in _VOID:
+        return xml[0]
     if xml["text"] is not None:
         return escape(xml["text"], quote=False)
     if xml["end"] is not None:
         return f"<{xml['end']}"
-    return (
-        xml[0] if xml["tag"] in _VOID else f"<{xml['tag']}{xml['attributes'][:-1]}></{xml['tag']}>"
-    )
+    return f"<{xml['tag']}{xml['attributes'][:-1]}></{xml['tag']}>"
 
 
 def title_of(tree: LexborHTMLParser) -> str:
@@ -164,7 +166,7 @@ def _is_modest(html: str) -> bool:
     """Whether the parser is quick however the tags are arranged, as it is for nearly any page."""
     if (tags := html.count("<")) > _MODEST_TAGS:
         return False
-    # The parser reopens at most three formatting elements that are alike, as bare ones are.
+    # Bare formatting tags cost little, since the parser reopens at most three that are alike.
     costly = _COSTLY.findall(html)
     return len(costly) * tags <= MAX_REOPENINGS and all(
         _count_attributes(tag) <= MAX_ATTRIBUTES for tag in costly if tag

@@ -1,5 +1,6 @@
 """A walk through the part of a tree that can hold text, without recursion."""
 
+import re
 from collections.abc import Iterator
 from enum import Enum, auto
 
@@ -22,6 +23,7 @@ SILENT = names(
 )
 """Elements whose content is no text, or is struck out. `is_silent` knows the exceptions."""
 _FOLDING_ATTRIBUTES = ("aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle")
+_FOLDING_NAME = re.compile("[Aa]ccordion|[Cc]ollaps")
 
 
 class Step(Enum):
@@ -57,10 +59,14 @@ def is_silent(node: LexborNode) -> bool:
         return True
     parent = node.parent
     around = (parent, parent.parent) if parent else ()
-    return not (
-        any(outer and (outer.tag in HEADINGS or outer.tag == "dt") for outer in around)
-        or any(attribute in node.attrs for attribute in _FOLDING_ATTRIBUTES)
-        or any(word in node.attrs.sget("class").lower() for word in ("accordion", "collaps"))
+    is_heading = any(outer and (outer.tag in HEADINGS or outer.tag == "dt") for outer in around)
+    return not (is_heading or opens_panel(node))
+
+
+def opens_panel(node: LexborNode) -> bool:
+    attributes = node.attrs
+    return any(map(attributes.__contains__, _FOLDING_ATTRIBUTES)) or bool(
+        _FOLDING_NAME.search(attributes.sget("class"))
     )
 
 

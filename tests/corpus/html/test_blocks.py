@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from corpus.document import Kind, Paragraph
 from corpus.html.blocks import paragraphs_of
 from corpus.html.parsing import parse
+from meda_core.normal_form import normalise
 
 
 def texts(html):
@@ -161,3 +162,8 @@ def test_a_list_from_word_is_a_list():
         "style='font-family:Symbol'>·<span>&nbsp;&nbsp;</span></span><![endif]>Hvile<o:p></o:p></p>"
     )
     assert paragraphs_of(parse(item).body) == (Paragraph("Hvile", Kind.LIST_ITEM),)
+
+
+@given(st.text("aæ \t\xa0\xad\u200b\u030aﬁ⁹"))
+def test_the_shortcut_of_normalise_changes_no_result(text):
+    assert normalise(text) == normalise(text + "\n")

@@ -132,6 +132,21 @@ def test_a_guideline_of_folded_items_without_headings(content):
     assert texts(page, content=content) == expected
 
 
+@pytest.mark.parametrize("head", ["", NEWS], ids=["plain", "news"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        '<div><div><button class="btn btn-link" data-toggle="collapse">Børn</button></div>{}</div>',
+        '<div><div class="accordion-button">Børn</div><div class="more-text">{}</div></div>',
+        '<section id="social-angst"><h2>Børn</h2>{}</section>',
+        '<div class="follow-up"><h2 class="section-header">Børn</h2>{}</div>',
+    ],
+)
+def test_a_panel_or_section_stays_whatever_it_is_called(head, part):
+    page = f"{head}<h1>Feber</h1><p>{PROSE}</p>{part.format('<p>Søg læge.</p>')}"
+    assert texts(page) == ["Feber", PROSE, "Børn", "Søg læge."]
+
+
 def test_the_labels_of_tabs_stay():
     tabs = '<ul class="nav nav-tabs" role="tablist"><li><a href="#a">Børn</a></ul><div id=a>2</div>'
     assert texts(f"<h1>Feber</h1><p>{PROSE}</p>{tabs}") == ["Feber", PROSE, "Børn", "2"]

@@ -85,6 +85,7 @@ def test_a_page_may_mix_encodings():
 def test_xhtml_is_read_as_xml(start):
     html = (
         f'{start}<head><title/><script src="a/b.js"/></head><body><p>5<sup/>0<a href="#n" />1<br/>'
+        "<script>$('<script/>').x()</script>"
         "<![CDATA[a < b]]> <m:math><m:msup><m:mn>10</m:mn><m:mn>9</m:mn></m:msup></m:math></p>"
     )
     assert [paragraph.text for paragraph in paragraphs_of(parse(html).body)] == ["501", "a < b 10⁹"]
