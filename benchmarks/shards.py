@@ -23,14 +23,24 @@ PARAGRAPHS_CHECKED = 20_000
 
 
 def has_own_ids(text: Path, shards: Path, tokenizer: PreTrainedTokenizerBase) -> bool:
-    """Whether the first shard begins with the ids that the tokenizer gives the paragraphs."""
+    """Whether the first rows hold the ids that the tokenizer gives the first paragraphs."""
     with (text / "train.txt").open(encoding="utf-8") as stream:
         lines = [line.rstrip("\n") for line in islice(stream, PARAGRAPHS_CHECKED)]
     encoded = tokenizer(lines, add_special_tokens=False, verbose=False)["input_ids"]
-    own = [key for ids in encoded for key in ids]
-    rows = np.load(shards / "train-00000.npy")
+    own, at = "".join(chr(key) for ids in encoded for key in ids), 0
     frame = [tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id]
-    return rows[~np.isin(rows, frame)][: len(own)].tolist() == own
+    earlier = []
+    for row in np.load(shards / "train-00000.npy"):
+        body = "".join(map(chr, row[~np.isin(row, frame)]))
+        while not own.startswith(body[: len(own) - at], at):
+            # Only a row that repeats an earlier one may be missing.
+            if not (repeat := next((one for one in earlier if own.startswith(one, at)), "")):
+                return False
+            at += len(repeat)
+        earlier.append(body)
+        if (at := at + len(body)) >= len(own):
+            return True
+    return False
 
 
 def compare(folder: Path, model: str, database: str) -> None:
