@@ -41,7 +41,7 @@ def batches_of(excerpts: Iterable[Excerpt]) -> Iterator[list[Excerpt]]:
 
 
 def map_paragraphs(
-    stage: Callable[[list[str]], R], excerpts: Iterable[Excerpt]
+    stage: Callable[[list[str]], R], excerpts: Iterable[Excerpt], workers: int | None = None
 ) -> Iterator[tuple[list[Excerpt], R]]:
     """Each batch, with what `stage` makes of its paragraphs. Only those travel to the workers."""
     waiting: deque[list[Excerpt]] = deque()
@@ -51,5 +51,5 @@ def map_paragraphs(
             waiting.append(batch)
             yield [text for excerpt in batch for text in excerpt.paragraphs]
 
-    for result in ordered_map(stage, paragraphs()):
+    for result in ordered_map(stage, paragraphs(), workers):
         yield waiting.popleft(), result

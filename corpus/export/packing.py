@@ -31,7 +31,9 @@ class RowPacker:
         laid = np.full(end, self._sep_id, np.uint32)
         laid[: len(self._open_row)] = self._open_row
         laid[starts] = self._cls_id
-        laid[np.repeat(starts + 1 - (np.cumsum(sizes) - sizes), sizes) + np.arange(len(ids))] = ids
+        # Runs of markers and runs of ids take turns.
+        runs = np.diff(np.stack([starts + 1, starts + 1 + sizes], 1).ravel(), prepend=0, append=end)
+        laid[np.repeat(np.arange(len(runs)) % 2 == 1, runs)] = ids
         rows, self._open_row = np.split(laid, [end - end % self._length])
         return rows.reshape(-1, self._length)
 

@@ -1,10 +1,13 @@
 """The token export: NumPy files of packed rows, and the tokenizer that made them."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from corpus.export.excerpt import Excerpt, map_paragraphs
@@ -55,9 +58,7 @@ def write_shards(
 ) -> dict[str, dict[str, int]]:
     """Returns each split's counts of rows."""
     writers: dict[str, _SplitWriter] = {}
-    cache = WordCache(encoder, spacing=settings.spacing)
-    for batch, words in map_paragraphs(partial(number_words, split=cache.splits), excerpts):
-        ids, lengths = cache.encode(words)
+    for batch, ids, lengths in _encoded(excerpts, WordCache(encoder, spacing=settings.spacing)):
         splits = np.array([excerpt.split for excerpt in batch])
         sizes = np.array([len(excerpt.paragraphs) for excerpt in batch])
         for split in {excerpt.split for excerpt in batch}:
@@ -71,3 +72,20 @@ def write_shards(
         writer.flush()
     encoder.save(folder / TOKENIZER_FOLDER)
     return {split: writer.counts for split, writer in writers.items()}
+
+
+def _encoded(
+    excerpts: Iterable[Excerpt], cache: WordCache
+) -> Iterator[tuple[list[Excerpt], Ids, NDArray[np.int64]]]:
+    """The tokenizer has threads of its own, and works on a batch while the next is read."""
+    # Sending text to another process costs as much as numbering its words.
+    numbered = map_paragraphs(partial(number_words, split=cache.splits), excerpts, workers=1)
+    with ThreadPoolExecutor(1) as thread:
+        pending = deque[tuple[list[Excerpt], Future[tuple[Ids, NDArray[np.int64]]]]]()
+        for batch, words in numbered:
+            pending.append((batch, thread.submit(cache.encode, words)))
+            if len(pending) > 2:
+                batch, future = pending.popleft()
+                yield batch, *future.result()
+        for batch, future in pending:
+            yield batch, *future.result()

@@ -1,19 +1,18 @@
-"""Tokenising each distinct word once. Workers find the words, and the driver has the tokenizer."""
+"""Tokenising each distinct word once."""
 
 from array import array
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, count, filterfalse
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import filterfalse
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from meda_core.batching import batches
 from meda_core.spacing import add_spacing
-
-if TYPE_CHECKING:
-    from meda_core.tokenizer import TextEncoder
+from meda_core.tokenizer import TextEncoder
 
 MAX_WORDS = 2_000_000
 """About 300 MB. Past this the cache starts afresh."""
@@ -27,21 +26,21 @@ class NumberedWords(NamedTuple):
     distinct: list[str]
     numbers: NDArray[np.int32]
     """The words of all paragraphs end to end, as places in `distinct`."""
-    counts: NDArray[np.int64]
+    counts: NDArray[np.int32]
     """Words in each paragraph."""
 
 
 def number_words(paragraphs: Sequence[str], split: bool = True) -> NumberedWords:
     """For normalised paragraphs. Without `split`, each counts as one word."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    counts = np.array([text.count(" ") + 1 if split else 1 for text in paragraphs], np.int64)
-    words = chain.from_iterable((_FIRST + t).split(" ", -1 if split else 0) for t in paragraphs)
-    numbered = np.fromiter(map(numbers.__getitem__, words), np.int32, counts.sum())
-    return NumberedWords(list(numbers), numbered, counts)
+    texts = pa.array([_FIRST + text for text in paragraphs], pa.large_string())
+    words = pc.split_pattern(texts, " ", max_splits=None if split else 0)
+    numbered = words.flatten().dictionary_encode()
+    counts = np.diff(words.offsets.to_numpy())
+    return NumberedWords(numbered.dictionary.to_pylist(), numbered.indices.to_numpy(), counts)
 
 
 class WordCache:
-    def __init__(self, encoder: "TextEncoder", *, spacing: bool = False) -> None:
+    def __init__(self, encoder: TextEncoder, *, spacing: bool = False) -> None:
         self._encoder, self._spacing = encoder, spacing
         self.splits = encoder.splits_at_spaces()
         """Whether this tokenizer allows paragraphs to be split into words."""
