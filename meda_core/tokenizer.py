@@ -81,7 +81,7 @@ class TextEncoder:
         ordinary = [token for token in added if not token.special]
         # A run of spaces is a token of its own to some, but normalised text has none.
         has_runs = any(step["type"] not in _KEEP_SPACES for step in steps)
-        return (
+        return bool(
             all(step["type"] in (*_KEEP_SPACES, *_MAY_ADD_SPACES) for step in steps)
             and (
                 first["type"] in ("BertPreTokenizer", "Whitespace", "WhitespaceSplit")
