@@ -81,8 +81,6 @@ def run(*arguments: str, folder: str) -> tuple[float, float]:
 def measure(name: str, templates: list[bytes], pages: int) -> float:
     with site(templates, pages) as url, tempfile.TemporaryDirectory() as folder:
         if name == "meda":
-            # The peer has no browser, and these pages' scripts are not on the site.
-            Path(folder, "meda.toml").write_text('[sources.site]\nrender = "never"')
             seconds, megabytes = run("meda", "crawl", "site", "--base-url", url, folder=folder)
         else:
             seconds, megabytes = run("benchmarks.stock_spider", url, "meda.db", folder=folder)

@@ -17,7 +17,7 @@ from crawler.network.fetching import Fetcher, Unfetched
 from crawler.network.pacing import Pace
 from crawler.reading.pages import read_page
 from crawler.reading.replies import Reader, holds_file, text_of
-from crawler.reading.shells import is_loading
+from crawler.reading.shells import is_still_loading
 from crawler.reservations import Reservation
 from crawler.summary import CrawlSummary
 from crawler.urls.addresses import origin_of
@@ -196,7 +196,7 @@ class SourceSpider(Spider):
             response.url, before, lambda html: read(html, Format.PAGE).outcome is not Outcome.SHELL
         )
         visit = read(after)
-        if visit.document and is_loading(after):
+        if visit.document and is_still_loading(after, visit.document.paragraphs):
             earlier = read(before).document
             if earlier and earlier.paragraphs == visit.document.paragraphs:
                 visit = Visit(target, Outcome.NO_TEXT, cause="Its scripts did not fill it.")

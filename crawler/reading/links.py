@@ -38,7 +38,7 @@ def anchors_of(tree: LexborHTMLParser, scope: Scope, url: str) -> list[tuple[Lex
     return [
         (node, link)
         for node in tree.css("a[href], area[href]")
-        if (link := scope.link(node.attrs["href"] or "", base))
+        if (link := scope.link(node.attrs.sget("href"), base))
     ]
 
 
@@ -62,6 +62,6 @@ def _standing_for(scope: Scope, target: Target, link: Link) -> Link:
 def _base_of(tree: LexborHTMLParser, url: str) -> str:
     base = tree.css_first("base[href]")
     try:
-        return urljoin(url, base.attrs["href"] or "") if base else url
+        return urljoin(url, base.attrs.sget("href")) if base else url
     except ValueError:
         return url

@@ -11,6 +11,8 @@ from meda_core.normal_form import normalise
 
 SHELL_CHARACTERS = 500
 """A shell's own text, such as a footer or a notice on cookies, is shorter than this."""
+ARTICLE_CHARACTERS = 150
+"""So much text under a heading may be all that there is."""
 HUB_LINKS = 10
 """A page with so many links outside its menus is a list, and not waiting for its text."""
 
@@ -24,9 +26,10 @@ _PLACEHOLDER = re.compile(
     r"\b(?:aktiv[eé]r|slå|kræver|understøt|enabl|requir|disabl|turn on|activ|habilit).{0,200}"
     r"|(?:\{\{[^{}]*\}\}\W*)+"
 )
+_LOGIN = re.compile(r"(?i)\blog[ -]?(?:ind?|on|på)\b|logge|adgang|kodeord|password|sign in|sesión")
 _SCRIPT = 'script:not([type*="json" i])'
-_MOUNTS = "#app, #root, #__next, #__nuxt, app-root, [ng-view], [ui-view], main, article, #content"
-_POSSIBLE_MOUNTS = ", ".join(
+_MOUNTS = "#app, #root, #__next, #__nuxt, app-root, [ng-view], [ui-view], main, #content"
+_POSSIBLE_MOUNTS = "article, " + ", ".join(
     f'div[{attribute}*="{word}" i]' for attribute in ("id", "class") for word in ("content", "main")
 )
 _OUTSIDE_MENUS = ":not(nav *, header *, footer *, aside *)"
@@ -51,33 +54,47 @@ def emptiness_of(html: str, paragraphs: tuple[Paragraph, ...], may_render: bool)
     characters = sum(len(text) for text in own if not _is_placeholder(text))
     if characters > SHELL_CHARACTERS:
         return None
-    if tree.css_first(f'input[type="password" i]{_OUTSIDE_MENUS}'):
+    speaks_of_login = not characters or any(_LOGIN.search(p.text) for p in paragraphs)
+    if speaks_of_login and tree.css_first(f'input[type="password" i]{_OUTSIDE_MENUS}'):
         return Outcome.LOGIN
     may_be_filled = may_render and tree.body is not None and tree.css_first(_SCRIPT)
-    if may_be_filled and _awaits_text(tree, has_text=characters > 0):
+    if may_be_filled and _awaits_text(tree, paragraphs, has_text=characters > 0):
         return Outcome.SHELL
     return None if characters else Outcome.NO_TEXT
 
 
-def is_loading(html: str) -> bool:
-    return _has_placeholder(parse(html))
+def is_still_loading(html: str, paragraphs: tuple[Paragraph, ...]) -> bool:
+    return not _is_like_an_article(paragraphs) and _has_placeholder(_shown(parse(html)))
+
+
+def _is_like_an_article(paragraphs: tuple[Paragraph, ...]) -> bool:
+    characters = sum(len(p.text) for p in paragraphs if p.kind is not Kind.HEADING)
+    return characters > ARTICLE_CHARACTERS and any(p.kind is Kind.HEADING for p in paragraphs)
 
 
 def _is_placeholder(text: str) -> bool:
     return len(text) < 300 and _PLACEHOLDER.fullmatch(text) is not None
 
 
-def _has_placeholder(tree: LexborHTMLParser) -> bool:
-    """This takes out what is not shown. Many whole pages have a notice in `<noscript>`."""
+def _shown(tree: LexborHTMLParser) -> LexborHTMLParser:
+    """Many whole pages have a notice in `<noscript>`."""
     tree.strip_tags(["script", "style", "template", "noscript"])
-    lines = tree.text(separator="\n").splitlines()
-    return any(_is_placeholder(line.strip()) for line in lines)
+    return tree
 
 
-def _awaits_text(tree: LexborHTMLParser, *, has_text: bool) -> bool:
-    if _has_placeholder(tree):
+def _has_placeholder(tree: LexborHTMLParser) -> bool:
+    return any(_is_placeholder(line.strip()) for line in tree.text(separator="\n").splitlines())
+
+
+def _awaits_text(
+    tree: LexborHTMLParser, paragraphs: tuple[Paragraph, ...], *, has_text: bool
+) -> bool:
+    mounts = _shown(tree).css(_MOUNTS if has_text else f"{_MOUNTS}, {_POSSIBLE_MOUNTS}")
+    texts = (node.text().strip() for node in mounts)
+    if any(not text or _is_placeholder(text) for text in texts):
         return True
-    mounts = tree.css(_MOUNTS if has_text else f"{_MOUNTS}, {_POSSIBLE_MOUNTS}")
-    if any(not node.text(strip=True) for node in mounts):
-        return True
-    return not has_text and len(tree.css(f"a[href]{_OUTSIDE_MENUS}")) < HUB_LINKS
+    if has_text and _is_like_an_article(paragraphs):
+        # A placeholder outside its text is a widget's.
+        return any(_is_placeholder(paragraph.text) for paragraph in paragraphs)
+    is_hub = len(tree.css(f"a[href]{_OUTSIDE_MENUS}")) >= HUB_LINKS
+    return _has_placeholder(tree) or not (has_text or is_hub)

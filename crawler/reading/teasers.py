@@ -66,7 +66,7 @@ def _small_ancestors(anchor: LexborNode) -> Iterable[LexborNode]:
             len(node.text().strip()) > MAX_CARD_CHARACTERS
             or node.css_first("h1") is not None
             or len(node.css(_ANY_HEADING)) > 1
-            or (node.tag != "li" and {a.attrs["href"] for a in node.css("a[href]")} - {href})
+            or (node.tag != "li" and {a.attrs.get("href") for a in node.css("a[href]")} - {href})
         ):
             return
         yield node
