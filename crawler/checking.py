@@ -18,7 +18,6 @@ from crawler.urls.scope import Scope
 from crawler.visits import Link, Outcome, Role, Target, Visit
 from meda_core.errors import UserError
 
-LIMIT_SECONDS = 50
 TIMEOUT_SECONDS = 15
 LISTING_SECONDS = 3
 """The wait for each of the many replies that list Wikipedia's articles."""
@@ -29,7 +28,7 @@ LINES_SHOWN = 6
 
 
 def check(
-    name: str, *, settings_path: Path | None, base_url: str | None, urls: Path | None
+    name: str, *, settings_path: Path | None, base_url: str | None, urls: Path | None, seconds: int
 ) -> Iterator[str]:
     """Yields what each of a few pages would give. Then raises `UserError` if none had text."""
     started = time.monotonic()
@@ -43,7 +42,7 @@ def check(
     )
     add_listed_articles(job)
     job.settings = _hurried(settings, TIMEOUT_SECONDS)
-    job.limit_seconds = round(max(LIMIT_SECONDS - (time.monotonic() - started), 10))
+    job.limit_seconds = max(seconds - (time.monotonic() - started), seconds / 5)
     run_jobs([job])
     yield from map(_describe, sample.visits)
     if not isinstance(job.result, CrawlSummary):
@@ -130,11 +129,11 @@ def _describe(visit: Visit) -> str:
             for name in ("title", "department")
             if (value := getattr(document, name))
         ]
-        lines.append(f"{len(texts):,} paragraphs, {words:,} words")
+        lines.append(f"paragraphs: {len(texts):,}, words: {words:,}")
         if len(texts) > LINES_SHOWN:
             texts[LINES_SHOWN - 2 : -2] = ["…"]
         lines += [f"| {text}" for text in texts]
     elif visit.links:
-        lines.append(f"{len(set(visit.links)):,} links")
+        lines.append(f"links: {len(set(visit.links)):,}")
     shown = (textwrap.shorten(mask(line), 160, placeholder=" …") for line in lines[1:])
     return "\n  ".join([lines[0], *shown])

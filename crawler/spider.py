@@ -102,7 +102,7 @@ class SourceSpider(Spider):
     async def _crawl(self) -> CrawlSummary:
         queue = self._job.queue
         try:
-            async with asyncio.timeout(self._job.limit_seconds):
+            async with asyncio.timeout(self._job.limit_seconds) as limit:
                 start_points = [*self._job.start_points, *await self._find_sitemaps()]
                 resumed = await self._off_reactor(queue.begin, start_points)
                 verb = "Going on with the unfinished crawl of" if resumed else "Crawling"
@@ -110,11 +110,18 @@ class SourceSpider(Spider):
                 while window := await self._off_reactor(queue.take, WINDOW):
                     await self._visit_all(window)
         except TimeoutError:
-            logger.info("Stopped after %g seconds.", self._job.limit_seconds)
+            if not limit.expired():
+                raise
         summary = await self._off_reactor(queue.finish)
+        require(
+            summary.kept or not limit.expired(),
+            f"{self.name}: the time ran out before a page with text was reached. The site is slow "
+            "or asks for long pauses. Allow more with --seconds.",
+        )
         if problem := summary.problem(self._scope.home):
-            remedies = (self._browser.trouble, missing_start(self._scope))
-            raise UserError(" ".join(filter(None, (problem, *remedies))))
+            leads_nowhere = Outcome.RESERVED not in summary.skipped
+            remedy = self._browser.trouble or missing_start(self._scope) * leads_nowhere
+            raise UserError(f"{problem} {remedy}".rstrip())
         if self._browser.trouble:
             logger.warning("%s: %s", self.name, self._browser.trouble)
         return summary
@@ -192,9 +199,13 @@ class SourceSpider(Spider):
         def read(html: str, format: Format = Format.RENDERED) -> Visit:
             return guarded(target, read_page, self._scope, target, html, format, reservation)
 
-        after = await self._browser.render(
-            response.url, before, lambda html: read(html, Format.PAGE).outcome is not Outcome.SHELL
-        )
+        def is_ready(html: str) -> bool:
+            return read(html, Format.PAGE).outcome is not Outcome.SHELL
+
+        try:
+            after = await self._browser.render(response.url, before, is_ready)
+        except Unfetched as error:
+            return Visit(target, error.outcome, links=shell.links, cause=str(error))
         visit = read(after)
         if visit.document and is_still_loading(after, visit.document.paragraphs):
             earlier = read(before).document
@@ -212,11 +223,11 @@ class SourceSpider(Spider):
         is_list = is_named or next_list_page(target.url)
         if is_list and visit.outcome is Outcome.FAILED:
             return dataclasses.replace(visit, outcome=Outcome.LIST_FAILED)
-        is_lost = target.role is Role.SITEMAP and visit.outcome in (
-            Outcome.FAILED,
-            Outcome.TOO_LARGE,
-        )
-        if is_lost or (is_list and visit.outcome not in NOT_SKIPPED):
+        # Other sitemaps are guesses, and may well be missing.
+        is_lost = visit.outcome in (Outcome.FAILED, Outcome.TOO_LARGE)
+        if (is_lost and target.role is Role.SITEMAP) or (
+            is_list and visit.outcome not in NOT_SKIPPED
+        ):
             logger.warning("The list %s gave no addresses: %s.", target.url, visit.outcome.label)
         return visit
 

@@ -77,7 +77,7 @@ class Browser:
         with suppress(Exception):
             await asyncio.wait_for(self._open.aclose(), 10)
 
-    async def render(self, url: str, shell: str, has_text: Callable[[str], bool]) -> str:
+    async def render(self, url: str, shell: str, is_ready: Callable[[str], bool]) -> str:
         """The HTML of the page `shell` once it has come to rest. Raises `Unfetched`."""
         from playwright.async_api import Error
 
@@ -91,7 +91,7 @@ class Browser:
                 )
                 try:
                     tab = _Tab(self._fetcher, self._scripts, shell, self._settings.timeout_seconds)
-                    rendered = await tab.show(context, url, has_text)
+                    rendered = await tab.show(context, url, is_ready)
                 finally:
                     await context.close()
             except (Error, TimeoutError) as error:
@@ -136,10 +136,11 @@ class _Tab:
         self._shell: str | None = shell
         self._requests = self._under_way = 0
         self._sent_to = ""
+        self._failure: Unfetched | None = None
         self._fatal: UserError | None = None
 
     async def show(
-        self, context: playwright.BrowserContext, url: str, has_text: Callable[[str], bool]
+        self, context: playwright.BrowserContext, url: str, is_ready: Callable[[str], bool]
     ) -> str:
         await context.route("**/*", self._answer)
         await context.route_web_socket("**/*", lambda socket: None)
@@ -152,19 +153,21 @@ class _Tab:
             await asyncio.sleep(POLL_SECONDS)
             if self._fatal:
                 raise self._fatal
-            if self._sent_to:
-                return f'<meta http-equiv="refresh" content="0;{html.escape(self._sent_to)}">'
             if self._under_way:
                 continue
+            if self._sent_to:
+                return f'<meta http-equiv="refresh" content="0;{html.escape(self._sent_to)}">'
             earlier = content
             content = await asyncio.wait_for(self._page.content(), self._timeout_seconds)
             own_seconds += POLL_SECONDS
             if content != earlier or self._requests != requests:
                 quiet_seconds = 0
-            elif not quiet_seconds and has_text(content):
-                break
+            elif not quiet_seconds and is_ready(content):
+                return content
             else:
                 quiet_seconds += POLL_SECONDS
+        if self._failure:  # Half a page must not take the place of a whole one.
+            raise self._failure
         return content
 
     async def _answer(self, route: playwright.Route) -> None:
@@ -172,7 +175,7 @@ class _Tab:
 
         request = route.request
         self._under_way += 1
-        # The tab may be closed while a request waits.
+        # The tab may be closed while a request waits, and a pop-up's request has no frame.
         with suppress(Error):
             try:
                 if self._shell is not None:
@@ -184,9 +187,9 @@ class _Tab:
                         status=response.status, content_type=kind, body=response.body
                     )
                 else:
+                    await route.abort("aborted")
                     if request.is_navigation_request() and request.frame == self._page.main_frame:
                         self._sent_to = request.url
-                    await route.abort("aborted")
             finally:
                 self._under_way -= 1
 
@@ -202,7 +205,9 @@ class _Tab:
         post = (request.post_data_buffer or b"") if request.method == "POST" else None
         try:
             response = await self._fetcher.fetch_for_script(request.url, headers, post)
-        except Unfetched:
+        except Unfetched as error:
+            if error.outcome is Outcome.FAILED:
+                self._failure = error
             return None
         except UserError as error:
             self._fatal = error

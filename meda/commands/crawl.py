@@ -52,6 +52,7 @@ def check(
     base_url: BaseUrl = None,
     urls: Urls = None,
     settings: SettingsFile = None,
+    seconds: Annotated[int, typer.Option(min=1, metavar="N", help="The most time to take.")] = 50,
 ) -> None:
     """Fetch a few pages of a source and show what would be kept. Nothing is stored.
 
@@ -59,7 +60,9 @@ def check(
     """
     from crawler.checking import check as run_check
 
-    for text in run_check(name, settings_path=settings, base_url=base_url, urls=urls):
+    for text in run_check(
+        name, settings_path=settings, base_url=base_url, urls=urls, seconds=seconds
+    ):
         print(text, flush=True)
 
 

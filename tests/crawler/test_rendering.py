@@ -61,6 +61,7 @@ def test_a_shell_is_rendered_with_the_sites_own_scripts_alone(serve, meda, corpu
         for (const url of ["{other.url}/x", "/ud", "/intern/x"]) fetch(url).catch(() => 0);
         new Image().src = "{other.url}/x";
         new WebSocket("{other.url.replace("http", "ws")}/x");
+        window.open("{other.url}/x");
         navigator.sendBeacon("{other.url}/x");
         fetch("https://www.sundhed.dk/api" + location.pathname).then(r => r.json()).then(html =>
             setTimeout(() => document.getElementById("app").innerHTML = html, 500));"""
@@ -82,7 +83,7 @@ def test_a_shell_is_rendered_with_the_sites_own_scripts_alone(serve, meda, corpu
     )
     connections = []
     other.verify_request = lambda *request: connections.append(request)
-    meda("crawl", "sundhed", "--base-url", site.url)
+    assert "ERROR" not in meda("crawl", "sundhed", "--base-url", site.url).stderr
 
     assert corpus() == {home: [PROSE], f"{home}a": ["Sår på tæer."], f"{home}c": ["Sendt videre."]}
     assert "Sår på tæer." in stored_pages()[f"{home}a"]

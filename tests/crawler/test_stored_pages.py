@@ -102,7 +102,7 @@ def test_a_check_shows_a_few_pages_and_stores_nothing(serve, meda, tmp_path):
     pages = {f"/{n}": page(f"{PROSE} Skriv til a@example.org.") for n in range(50)}
     site = serve({**pages, "/": page("", *pages, "/debat/")})
     lines = meda("check", "netdoktor", "--base-url", site.url).stdout.splitlines()
-    assert lines[:2] == [f"no text: {site.url}/", "  51 links"]
+    assert lines[:2] == [f"no text: {site.url}/", "  links: 51"]
     assert lines.count(f"  | {PROSE} Skriv til [EMAIL].") == 5
     assert lines[-3:] == [
         "netdoktor: 5 would be kept of 6 visited, and 45 more addresses were found. "
@@ -114,4 +114,8 @@ def test_a_check_shows_a_few_pages_and_stores_nothing(serve, meda, tmp_path):
     site.pages = {"/": page("")}
     result = meda("check", "netdoktor", "--base-url", site.url, status=1)
     assert result.stdout == f"no text: {site.url}/\n" and "no text was kept" in result.stderr
+
+    site.pages["/robots.txt"] = (200, {}, b"User-agent: *\nCrawl-delay: 30")
+    result = meda("check", "netdoktor", "--base-url", site.url, "--seconds", 1, status=1)
+    assert "the time ran out" in result.stderr
     assert list(tmp_path.iterdir()) == []
