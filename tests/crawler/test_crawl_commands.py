@@ -215,7 +215,7 @@ def test_a_file_of_addresses_replaces_the_start_points(serve, meda, corpus, tmp_
         ({"/robots.txt": (500, {}, b""), "/": page("Tekst.")}, "counts as closed", 3),
         ({"/robots.txt": lambda: 1 / 0, "/": page("Tekst.")}, "counts as closed", 3),
         ({"/robots.txt": (200, {}, b"User-agent: *\nDisallow: /")}, "no page could be fetched", 1),
-        ({"/": '<h1>Oversigt</h1><a href="/">Forside</a>'}, "no text was kept", 4),
+        ({"/": '<h1>Oversigt</h1><a href="/">Forside</a>'}, "no text was kept", 3),
         ({TDM_FILE: (503, {}, b""), "/": page("Tekst.")}, "whether the text is reserved", 4),
         ({"/robots.txt": (200, {}, b"User-agent: *\nCrawl-delay: 1e9")}, "leaves no time", 1),
         ({"/robots.txt": (429, {"Retry-After": "7200"}, b"")}, "a pause of 120 minutes", 1),
@@ -226,7 +226,8 @@ def test_a_crawl_without_text_fails_with_one_message(serve, scrapy, pages, cause
     result = scrapy("crawl", "netdoktor", "-a", f"base_url={site.url}", status=1)
     (message,) = [line for line in result.stderr.splitlines() if not line.startswith("Crawling")]
     assert message.startswith("Error: ") and cause in message
-    assert (result.stdout, len(site.seen)) == ("", requests)
+    asked = [path for path in site.paths() if path != "/sitemap.xml"]
+    assert (result.stdout, len(asked)) == ("", requests)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from crawler.catalogue import NETDOKTOR
 from crawler.frontier import Frontier
 from crawler.history import is_up_to_date
 from crawler.visits import Link, Outcome, Target, Validators, Visit
+from db.crawl_tables import crawl_urls, crawls
 from db.tables import documents
 
 
@@ -47,6 +48,17 @@ def test_a_visit_that_cannot_be_committed_whole_leaves_nothing(database):
     assert frontier.take(5) == [Target("/")]
     with database.read() as connection:
         assert connection.execute(documents.select()).all() == []
+
+
+def test_a_queue_from_an_earlier_extraction_is_fetched_in_full(database):
+    frontier = Frontier(database, NETDOKTOR, "")
+    frontier.begin([Link("/"), Link("/a.pdf", refusal=Outcome.UNSUPPORTED)])
+    with database.write() as connection:
+        connection.execute(crawls.update().values(rules="of 0.1.0"))
+        old = {"outcome": "not_HTML", "cached_outcome": "not_HTML", "etag": '"1"'}
+        connection.execute(crawl_urls.update().values(old))
+    summary = crawl(database, NETDOKTOR, lambda _: ["/a.pdf"])
+    assert str(summary) == "netdoktor: 2 kept, 0 unchanged, 0 retired, 0 skipped"
 
 
 def test_a_mirror_has_a_queue_of_its_own(database):
