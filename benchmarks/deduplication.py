@@ -25,7 +25,7 @@ _UNITS = "mg g kg µg μg mikrogram gram ml l mmol mol ie procent mm cm"
 _SPANS = "minutter time timer døgn dag dage uge uger måned måneder år gang gange enheder tabletter"
 _NUMBERS = "to tre fire fem seks syv otte ni ti én ét halv"
 _NEGATIONS = "ikke ingen intet aldrig uden hverken ej"
-_MARKS = "()[]{}\"'«»“”„‘’!?:;*•·\uf0b7"
+_MARKS = "()[]{}\"'«»“”„‘’!?:;*•·●▪■◦\uf0b7"
 PROTECTED = frozenset(f"{_UNITS} {_NUMBERS} {_NEGATIONS}".split())
 
 Pairs = set[tuple[int, int]]

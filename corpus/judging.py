@@ -9,13 +9,14 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from corpus.dedup.arrays import Flags, Indices, distinct
+from corpus.dedup.minhash import FINGERPRINT
 from corpus.dedup.survivors import UNKNOWN, choose_survivors
 from corpus.document import Kind
 from corpus.filters import language
 from corpus.filters.boilerplate import find_boilerplate
 from corpus.profiles import KINDS, Corpus, load_corpus
 from corpus.settings.cleaning import CleanSettings
-from db.bulk import among, lookup_table
+from db.bulk import among, look_up
 from db.database import Database
 from db.tables import DUPLICATES, Verdict, paragraphs
 from meda_core.progress import progress
@@ -75,12 +76,14 @@ def judge(connection: sa.Connection, settings: CleanSettings, contestants: int |
     known = _known_survivors(old, ids, ranked)
     if np.count_nonzero(known != UNKNOWN) != contestants:
         known[:] = UNKNOWN
-    prints, words, owners = rows["fingerprint"][ranked], rows["words"][ranked], ids[ranked]
+    # NumPy copies plain bytes many times faster than records.
+    prints = rows["fingerprint"].view(f"V{FINGERPRINT.itemsize}")[ranked].view(FINGERPRINT)
+    words = rows["words"][ranked].astype(np.int64)
     del corpus, rows  # The largest arrays, before dedup makes its own.
     with progress("Comparing paragraphs", len(ranked)) as meter:
         survivors = choose_survivors(
             prints,
-            words.astype(np.int64),
+            words,
             known,
             lambda indices: fetch_texts(ranked[indices]),
             settings.similarity,
@@ -89,7 +92,7 @@ def judge(connection: sa.Connection, settings: CleanSettings, contestants: int |
     repeats = np.flatnonzero(survivors != np.arange(len(ranked)))
     is_exact = prints["digest"][repeats] == prints["digest"][survivors[repeats]]
     new.codes[ranked[repeats]] = np.where(is_exact, *(CODES[verdict] for verdict in DUPLICATES))
-    new.survivor_ids[ranked[repeats]] = owners[survivors[repeats]]
+    new.survivor_ids[ranked[repeats]] = ids[ranked[survivors[repeats]]]
     return Judgement(ids, old, new, len(ranked), languages)
 
 
@@ -97,26 +100,25 @@ def write_verdicts(database: Database, judgement: Judgement) -> None:
     """Write those that differ. A paragraph that was retired meanwhile is left as it is."""
     ids, old, new = judgement.ids, judgement.old, judgement.new
     changed = np.flatnonzero((old.codes != new.codes) | (old.survivor_ids != new.survivor_ids))
-    live = paragraphs.update().where(paragraphs.c.verdict.is_distinct_from(Verdict.RETIRED))
     with progress("Writing verdicts", len(changed)) as meter:
         for start in range(0, len(changed), ROWS_PER_STATEMENT):
             part = changed[start : start + ROWS_PER_STATEMENT]
             with database.write() as connection:
-                for code in np.unique(new.codes[part]).tolist():
-                    own, verdict = part[new.codes[part] == code], VERDICTS[code]
-                    if verdict in DUPLICATES:
-                        pairs = ids[own].tolist(), new.survivor_ids[own].tolist()
-                        table = lookup_table(connection, *pairs)
-                        chosen, survivor = paragraphs.c.id == table.c.key, table.c.value
-                    else:
-                        chosen, survivor = (
-                            among(connection, paragraphs.c.id, ids[own].tolist()),
-                            None,
-                        )
-                    connection.execute(
-                        live.where(chosen).values(verdict=verdict, survivor_id=survivor)
-                    )
+                for code in distinct(new.codes[part]).tolist():
+                    own = part[new.codes[part] == code]
+                    _write(connection, VERDICTS[code], ids[own], new.survivor_ids[own])
             meter.advance(len(part))
+
+
+def _write(
+    connection: sa.Connection, verdict: Verdict | None, ids: Indices, survivor_ids: Indices
+) -> None:
+    update = paragraphs.update().where(paragraphs.c.verdict.is_distinct_from(Verdict.RETIRED))
+    if verdict in DUPLICATES:
+        chosen, survivor = look_up(connection, paragraphs.c.id, ids.tolist(), survivor_ids.tolist())
+    else:
+        chosen, survivor = among(connection, paragraphs.c.id, ids.tolist()), sa.null()
+    connection.execute(update.where(chosen).values(verdict=verdict, survivor_id=survivor))
 
 
 def _find_foreign(

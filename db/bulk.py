@@ -35,17 +35,24 @@ def among(
     """`column.in_(ids)` with one parameter, however many ids there are."""
     if connection.dialect.name == "sqlite":
         return column.in_(sa.select(sa.func.json_each(json.dumps(ids)).table_valued("value")))
-    return column == sa.any_(_array(ids))
+    return column.in_(sa.select(sa.func.unnest(_array(ids)))) & _within(column, ids)
 
 
-def lookup_table(connection: sa.Connection, keys: list[int], values: list[int]) -> sa.FromClause:
-    """A table with the columns `key` and `value`, to update another from."""
+def look_up(
+    connection: sa.Connection, column: sa.ColumnElement[int], ids: list[int], values: list[int]
+) -> tuple[sa.ColumnElement[bool], sa.ColumnElement[int]]:
+    """For an UPDATE: the condition that `column` is one of `ids`, and that one's value."""
     if connection.dialect.name == "sqlite":
-        pairs = json.dumps(dict(zip(keys, values, strict=True)))
+        pairs = json.dumps(dict(zip(ids, values, strict=True)))
         rows = sa.func.json_each(pairs).table_valued("key", "value")
-        return sa.select(sa.cast(rows.c.key, sa.Integer).label("key"), rows.c.value).subquery()
-    columns = sa.func.unnest(_array(keys), _array(values))
-    return columns.table_valued("key", "value").render_derived()
+        return column == sa.cast(rows.c.key, sa.Integer), rows.c.value
+    rows = sa.func.unnest(_array(ids), _array(values)).table_valued("key", "value").render_derived()
+    return (column == rows.c.key) & _within(column, ids), rows.c.value
+
+
+def _within(column: sa.ColumnElement[int], ids: list[int]) -> sa.ColumnElement[bool]:
+    """PostgreSQL would read a whole table for a long list of keys. This bounds the read."""
+    return column.between(min(ids), max(ids)) if column.primary_key else sa.true()
 
 
 def _array(numbers: list[int]) -> sa.ColumnElement[Any]:

@@ -63,6 +63,8 @@ _ALTERNATIVES = (
     "mere mindre større færre flere en et begge more less más menos",
     "høj højt høje højere højeste lav lavt lave lavere laveste forhøjet high low alta baja",
     "positiv positivt positive negativ negativt negative positivo positiva negativo negativa",
+    "almindelig almindelige hyppig hyppige sjælden sjældne ofte sjældent common rare",
+    "akut kronisk acute chronic",
     "højre venstre left right derecho derecha izquierdo izquierda",
     "første anden andet sidste dobbelt dobbelte enkelt first second last",
     "barn barnet børn voksen voksne unge ældre nyfødte spædbørn children adults niños adultos",
@@ -83,7 +85,7 @@ _SHORT_WORDS = """
     ind via ad da ca a in of and or the is was are on by y o u el la los las del con por que al
 """
 _SIGNS = frozenset("<>≤≥=±+−×%‰°")
-_EDGES = "()[]{}\"'«»“”„‘’!?:;*•·\uf0b7"
+_EDGES = "()[]{}\"'«»“”„‘’!?:;*•·●▪■◦\uf0b7"
 _END_EDGES = _EDGES + ".,-–"  # A leading point or minus belongs to a number.
 _TENS = ("tyve", "tredive", "fyrre", "halvtreds", "tres", "halvfjerds", "firs", "halvfems")
 _COMPOUND_NUMBERS = tuple(f"og{ten}" for ten in _TENS)

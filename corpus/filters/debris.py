@@ -16,8 +16,8 @@ _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _QUANTITY = re.compile(
     r"\d,\d|\d\.\d+$"
-    r"|\d ?Â?(?:[mµμunk]?g|[mµμd]?l|[mµμnp]?mol|mikrogram|gram|ie|iu|[eu]/l|mmhg|kpa|[mc]m|tablet\w*"
-    r"|kapsler|dråber|enheder)\b|\d ?[%°]",
+    r"|\d ?Â?(?:[mµμunk]?g|[mµμd]?l|[mµμnp]?mol|mikrogram|gram|ie|iu|[eu]/l|mmhg|kpa|[mc]m"
+    r"|tablet\w*|kapsler|dråber|enheder)\b|\d ?[%°]",
     re.IGNORECASE,
 )
 _CONTENTS_LINE = re.compile(

@@ -108,7 +108,9 @@ def _identify(text: str, votes: dict[str, int]) -> str:
     elif code in votes:
         is_sure = own > 2 * danish and own * confidence >= MIN_CONFIDENCE
     else:
-        is_sure = code not in _NOT_PROSE and not danish and confidence >= MIN_CONFIDENCE
+        is_sure = (
+            code not in _NOT_PROSE and not any(votes.values()) and confidence >= MIN_CONFIDENCE
+        )
     return code if is_sure else ""
 
 
