@@ -114,10 +114,11 @@ def _write(
     connection: sa.Connection, verdict: Verdict | None, ids: Indices, survivor_ids: Indices
 ) -> None:
     update = paragraphs.update().where(paragraphs.c.verdict.is_distinct_from(Verdict.RETIRED))
+    survivor: sa.ColumnElement[int] | None = None
     if verdict in DUPLICATES:
         chosen, survivor = look_up(connection, paragraphs.c.id, ids.tolist(), survivor_ids.tolist())
     else:
-        chosen, survivor = among(connection, paragraphs.c.id, ids.tolist()), sa.null()
+        chosen = among(connection, paragraphs.c.id, ids.tolist())
     connection.execute(update.where(chosen).values(verdict=verdict, survivor_id=survivor))
 
 

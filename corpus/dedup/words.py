@@ -52,7 +52,8 @@ class Words:
         order = ranges(np.zeros_like(counts), counts).view(np.uint64)
         sums = np.zeros(len(places) + 1, np.uint64)
         np.cumsum(mix(self.hashes[places] + order * _PLACE_STEP), out=sums[1:])
-        return np.diff(sums[np.append(0, np.cumsum(counts))])
+        bounds: Hashes = sums[np.append(0, np.cumsum(counts))]
+        return np.diff(bounds)
 
 
 def read_batches(texts: Sequence[str]) -> Iterator[Words]:
