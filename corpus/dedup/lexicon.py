@@ -10,11 +10,13 @@ from xxhash import xxh3_64_intdigest
 from corpus.dedup.arrays import Hashes, Indices, is_first, mix
 from corpus.dedup.vocabulary import BLANK, describe
 
-SLOT_BITS = 20
-CAPACITY = 2**21
+SLOT_BITS = 19
+CAPACITY = 2**20
 """A lexicon starts afresh when it is full."""
 
 _FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+"""Odd, so it loses nothing, and it makes the top bits depend on all the others."""
 _TO_SLOT = np.uint64(64 - SLOT_BITS)
 
 
@@ -34,8 +36,9 @@ class Lexicon:
         if self._size + len(starts) > len(self._keys):
             self._clear(CAPACITY + len(starts))
         keys = _keys(data, starts, ends)
-        entries = self._slots.take((keys >> _TO_SLOT).view(np.int64)).astype(np.int64)
-        missed = np.flatnonzero(self._keys.take(entries) != keys)
+        entries, missed = self._probe(keys, 0)
+        entries[missed], missed_twice = self._probe(keys[missed], 1)
+        missed = missed[missed_twice]
         if len(missed):
             missed = missed[np.argsort(keys[missed])]
             is_new = is_first(keys[missed])
@@ -45,6 +48,11 @@ class Lexicon:
             self._add(keys[new], pieces.decode().split(" "))
         return entries
 
+    def _probe(self, keys: Hashes, way: int) -> tuple[Indices, Indices]:
+        """The entries in one of the two slots that each key has, and where they are another's."""
+        entries = self._slots[way].take((keys >> _TO_SLOT).view(np.int64)).astype(np.int64)
+        return entries, np.flatnonzero(self._keys.take(entries) != keys)
+
     def _add(self, keys: Hashes, pieces: list[str]) -> None:
         # One flat list, because as many live tuples would keep the garbage collector busy.
         fields: list[Any] = list(chain.from_iterable(map(describe, pieces)))
@@ -53,11 +61,14 @@ class Lexicon:
         self.forms[added] = hash_words(fields[::3])
         self.neutral_forms[added] = hash_words(fields[1::3])
         self.roles[added] = fields[2::3]
-        self._slots[keys >> _TO_SLOT] = np.arange(added.start, added.stop)
+        # The first slot is never given up: the words that come first are mostly the frequent ones.
+        slots = (keys >> _TO_SLOT).view(np.int64)
+        is_taken = self._slots[0, slots] > 0
+        self._slots[is_taken.astype(np.int64), slots] = np.arange(added.start, added.stop)
         self._size = added.stop
 
     def _clear(self, capacity: int) -> None:
-        self._slots = np.zeros(2**SLOT_BITS, np.int32)
+        self._slots = np.zeros((2, 2**SLOT_BITS), np.int32)
         self._keys, self.forms, self.neutral_forms = np.zeros((3, capacity), np.uint64)
         self.roles = np.zeros(capacity, np.uint16)
         self.roles[0], self._size = BLANK, 1
@@ -75,11 +86,13 @@ def _keys(data: bytes, starts: Indices, ends: Indices) -> Hashes:
     """A hash of each piece's bytes. Most fit in one 64-bit number, and nearly all in three."""
     windows = np.ndarray(len(data) + 1, "<u8", data + bytes(8), strides=(1,))
     lengths = ends - starts
-    keys = mix(windows[starts] & _FIRST_BYTES.take(lengths, mode="clip"))
+    keys: Hashes = windows[starts]
+    keys &= _FIRST_BYTES.take(lengths, mode="clip")
+    keys *= _SPREAD
     for done in (8, 16):
         long = np.flatnonzero(lengths > done)
         rest = windows[starts[long] + done] & _FIRST_BYTES.take(lengths[long] - done, mode="clip")
-        keys[long] = mix(keys[long] + rest)
+        keys[long] = (mix(keys[long]) + rest) * _SPREAD
     long = long[lengths[long] > 24]
     keys[long] = np.fromiter(
         map(xxh3_64_intdigest, _cut(data, starts[long], ends[long])), np.uint64

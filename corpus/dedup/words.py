@@ -12,7 +12,7 @@ from corpus.dedup import vocabulary as role
 from corpus.dedup.arrays import Flags, Hashes, Indices, mix, ranges, slices, starts_of
 from corpus.dedup.lexicon import Lexicon
 
-BATCH_CHARACTERS = 800_000
+BATCH_CHARACTERS = 1_500_000
 """Enough to pay for NumPy's calls, and little enough for the processor's cache."""
 
 _PLACE_STEP = np.uint64(0x9E3779B97F4A7C15)
