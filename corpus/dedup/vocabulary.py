@@ -21,6 +21,7 @@ LIMIT = 128
 PER = 256
 """The word after it is a unit: "pr. dosis"."""
 FRACTION = 512
+AND = 1024
 
 _NEGATIONS = """
     ikke ej ingen intet ingenting aldrig uden hverken næppe undtagen frarådes undgå undgås
@@ -51,6 +52,7 @@ _AMOUNTS = """
     enhed enheder grader meter centimeter millimeter kalorier tablet tabletter kapsel kapsler
     dråbe dråber pust sug ampul ampuller hætteglas dosis doser plaster plastre brev breve pen penne
     sprøjte sprøjter injektion injektioner stikpille stikpiller glas genstand genstande
+    mio mia mill meq bar cal kcal osm mosm rad sek ton
     unit units grams milligrams micrograms tablets capsule capsules drop drops dose doses
     unidades gramos miligramos microgramos comprimido comprimidos gotas
 """
@@ -80,10 +82,11 @@ _ROUTES = ("intra", "subkutan", "subcutan", "sublingual", "peroral", "rektal", "
 _REVERSING = ("hyper", "hypo", "kontra", "contra", "u")
 """Such a word is the alternative to the rest of itself. That "udslæt" has none does no harm."""
 _SHORT_WORDS = """
-    i og af på til for er har kan vil må at som om med fra ved den det de du din dit der så når
-    men ud op sig jeg han hun vi dig dem var få får gå går se tag kun også nu ny nye små hos mod
-    ind via ad da ca a in of and or the is was are on by y o u el la los las del con por que al
+    i og af på er må at om de du så ud op vi få gå se nu ny små fra ind ad da ca kl
+    a in of and or the is are on by y o u el la al
 """
+"""These look like abbreviations of units, and are not."""
+_VOWELS = "aeiouyæøå"
 _SIGNS = frozenset("<>≤≥=±+−×%‰°")
 _EDGES = "()[]{}\"'«»“”„‘’!?:;*•·●▪■◦\uf0b7"
 _END_EDGES = _EDGES + ".,-–"  # A leading point or minus belongs to a number.
@@ -103,6 +106,7 @@ def _listed_roles() -> dict[str, int]:
         (f"{_LIMITS} anden andet", LIMIT),
         ("pr per", PER),
         ("halv halvt kvart", FRACTION),
+        ("og", AND),
     ):
         roles |= {word: roles.get(word, 0) | role for word in words.split()}
     return roles | {"": BLANK}
@@ -124,10 +128,11 @@ def describe(piece: str) -> tuple[str, str, int]:
         if piece in ("-", "–"):
             return "-", "-", DASH
         return folded, _STAND_INS.get(folded, folded), _ROLES[folded]
-    roles = ABBREVIATION if len(word) <= 3 else 0
+    # Three letters around a vowel are an ordinary word, unless they are listed.
+    roles = ABBREVIATION if len(word) < 3 or (len(word) == 3 and folded[1] not in _VOWELS) else 0
     # A capital inside a word can carry meaning: mIE is a billionth of MIE.
     if word != folded and not (word.istitle() or word.isupper() or word.islower()):
-        form, roles = word, ABBREVIATION
+        form, roles = word, ABBREVIATION if len(word) <= 5 else 0
     if not folded.isalpha():
         roles |= _roles_of_marks(folded)
     elif "og" in folded and folded.endswith(_COMPOUND_NUMBERS):

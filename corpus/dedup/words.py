@@ -99,8 +99,8 @@ def _is_guarded(words: Words) -> Flags:
         | _has(roles, role.ABBREVIATION) & _has(before, role.NUMBER)
         | _has(roles, role.LIMIT) & _has(after, role.NUMBER | role.COUNTED)
         | _has(before, role.PER)
-        # Two words back is what tells "en og en halv" from "en halv".
-        | _has(_ahead(after, counts), role.FRACTION)
+        # The "og" is what tells "en og en halv" from "en halv".
+        | _has(roles, role.AND) & _has(_ahead(after, counts), role.FRACTION)
     )
 
 

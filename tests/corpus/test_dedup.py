@@ -98,6 +98,7 @@ def test_the_lexicon_gives_each_word_its_own_hash_when_slots_clash_and_it_fills_
         ("du må køre", "du må ikke køre"),
         ("må ikke deles men må knuses", "må deles men må ikke knuses"),
         ("giv 5 MBq", "giv 5 GBq"),
+        ("giv 2 mio. IE", "giv 2 IE"),
         ("giv 2 Gy", "giv 2 Sv"),
         ("i 3 hele dage", "i 3 hele uger"),
         ("tages hver dag", "tages hver anden dag"),
