@@ -29,7 +29,7 @@ _CPR = re.compile(
 )
 _PHONE = re.compile(
     rf"(?P<country>\(\+ ?45\) ?|\(0045\) ?|\+ ?45[ .-]?|(?<![\w.,/-])00 ?45[ -]?)?"
-    rf"(?(country)|{_START}(?<![^\W_]))"
+    rf"(?(country)|{_START}(?:(?<![^\W_])|(?<=[Tt]lf)))"
     r"(?P<number>\d\d(?P<gap>[ .-])\d\d(?P=gap)\d\d(?P=gap)\d\d|\d{4}[ -]?\d{4}"
     r"|\d\d \d{3} \d{3}|\d{3} \d\d \d{3}|\d{3} \d{3} \d\d|\d{4} \d\d \d\d|\d\d \d\d \d{4})"
     rf"{_END}"
@@ -39,7 +39,7 @@ _PHONE_WORD = (
 )
 _FOREIGN_PHONE = re.compile(
     rf"(?i)((?<![^\W\d]){_PHONE_WORD}[.: ]{{0,4}})"
-    r"\(?(?:\+ ?|00)[1-9](?:[ ().-]{0,3}\d){7,14}(?!\d)"
+    r"\(?(?:\+ ?|00)(?!45)[1-9](?:[ ().-]{0,3}\d){7,14}(?!\d)"
 )
 
 
@@ -55,10 +55,13 @@ _CALLED_PHONE = _before(
     r"|\b(?:ring|kontakt|telefon|træffe|henvend|sms)\w*\b[^.]* (?:på|via)(?: nummer| nr)?"
     r")(?:[.:]{0,2} [\d +]{8,16}(?:/|,|eller|og))?"
 )
+_CALLED_PRODUCT = _before(
+    rf"\b(?:vare|vnr|batch|lot|ean|gtin|isbn(?:-1[03])?|issn){_NUMBER}(?:\.? er)?"
+)
 _CALLED_OTHER = _before(
-    r"\b(?:vare|vnr|produkt|artikel|batch|lot|serie|ean|gtin|isbn(?:-1[03])?|issn|doi|pmid|cvr|se"
-    r"|p(?=-)|sor|snomed(?: ct)?|sctid|mt|drugid|konto|ordre|faktura|dok|dokument|sags|eudract"
-    rf"|kode|iso|version){_NUMBER}(?:\.? er)?"
+    rf"(?:\b(?:doi|pmid|cvr|sor|snomed(?: ct)?|sctid|drugid|eudract|iso){_NUMBER}"
+    r"|\b(?:produkt|artikel|serie|se|p|mt|konto|ordre|faktura|dok|dokument|sags)[ .-]{0,2}"
+    r"(?:nr|nummer|id))(?:\.? er)?"
 )
 _UNIT = (
     r"(?:[mµμunk]?g|[mµμd]?l|[mµμn]?mol|mikrogram|gram|ie|iu|e|enheder|mmhg|[mc]m|kcal|kj|kr"
@@ -69,7 +72,8 @@ _MEASURED = _before(
     rf"[<>≤≥]|[(/](?:{_UNIT})\)?|\b(?:n|uge|uger|dag|dage|måned|alder|vægt|højde|dosis|doser|puls"
     r"|antal|score|placebo|temperatur|blodtryk|\w*værdi(?:er)?|\w*måling(?:er)?|side|sider|kl)"
 )
-_IN_CODE = re.compile(rf"(?:\d(?:[.,:;/]|{_DASH})|\b10\.\d{{4}}/\S*)$")
+_IN_DECIMAL_OR_DOI = re.compile(r"(?:\d[.,]|\b10\.\d{4}/\S*)$")
+_IN_CODE = re.compile(rf"\d(?:[.,:;/]|{_DASH})$|{_IN_DECIMAL_OR_DOI.pattern}")
 _IN_LINK = re.compile(r"(?:https?://|www\.)\S*$")
 _NUMBER_PRECEDES = re.compile(r"\d $")
 _NUMBER_FOLLOWS = re.compile(r" \d{1,4}(?![\w.:-])")
@@ -112,12 +116,13 @@ def _is_cpr(find: re.Match[str]) -> bool:
     (before, after), has_dash = _context(find), find["joint"] not in ("", " ", "_", "/")
     if _CALLED_CPR.search(before):
         return True
-    if len(find["year"]) == 4 or _CALLED_OTHER.search(before):
+    if len(find["year"]) == 4 or _CALLED_PRODUCT.search(before):
         return False
     if find["gap"]:  # Without the dash, this is a date and a time, or a row of numbers.
         return has_dash and " " not in find["joint"] and not _IN_CODE.search(before)
     is_in_hash = before[-1:].isalpha() and after[:1].isalpha()
-    return has_dash or not (is_in_hash or _IN_CODE.search(before) or _HAS_UNIT.match(after))
+    is_other = _CALLED_OTHER.search(before) or _IN_DECIMAL_OR_DOI.search(before)
+    return has_dash or not (is_in_hash or is_other or _HAS_UNIT.match(after))
 
 
 def _is_phone(find: re.Match[str]) -> bool:
@@ -128,7 +133,8 @@ def _is_phone(find: re.Match[str]) -> bool:
         return True
     if " " in find["number"] and (_NUMBER_PRECEDES.search(before) or _NUMBER_FOLLOWS.match(after)):
         return False
-    if any(context.search(before) for context in (_CALLED_OTHER, _IN_CODE, _IN_LINK, _MEASURED)):
+    others = _CALLED_PRODUCT, _CALLED_OTHER, _IN_CODE, _IN_LINK, _MEASURED
+    if any(context.search(before) for context in others):
         return False
     return not after[:1].isalpha() and _has_phone_shape(find["number"])
 

@@ -25,6 +25,8 @@ from tests.builders import document, store, stored, words
     [
         "Patienten («cpr:010190-1234») blev indlagt.",
         "«cpr:3112994321», «cpr:290200 4001» og «cpr:150685–2345»",
+        "Se «cpr:0101901234», sagsnr. «cpr:010190-1234» og 2020/dokument_«cpr:0101901234».pdf",
+        "12;«cpr:0101901234»;tlf«phone:38663866»;tlf. «phone:+45 38 66 38 66» 8-15",
         "Hansen, «cpr:010190 - 1234».",
         "CPR«cpr:0101901234», cpr-nr.: «cpr:01.01.90 1234», personnummer «cpr:01011990-1234»",
         "Født «cpr:01.01.90-1234» | Stue 12 | «cpr:0202851234»",
