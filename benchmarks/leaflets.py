@@ -88,7 +88,7 @@ def compare_vectors(folder: Path, data: Path, records: list[dict[str, str]]) -> 
     for name in ("general", "medical"):
         run(folder, "meda", "embed", "train", f"{name}.txt", "--out", f"{name}-vectors")
     models = ("--model", "general-vectors", "--model", "medical-vectors")
-    grid = ("--lstm-learning-rate", 1e-3, "--workers", 2)
+    grid = ("--lstm-learning-rate", 1e-3, "--epochs", 5, "--workers", 2)
     run(folder, "meda", "compare", data / SECTIONS, *models, *grid, "--out", "lstms")
 
 

@@ -86,7 +86,9 @@ class Loop:
     def _remaining_batches(self) -> Iterator[tuple[int, Indices]]:
         while (left := self._plan.steps - self._state.step) > 0:
             epoch, done = divmod(self._state.step, self._plan.steps_per_epoch)
-            for batch in self._plan.batches(epoch, self._task.token_counts)[done : done + left]:
+            for batch in self._plan.batches(epoch, len(self._task.token_counts))[
+                done : done + left
+            ]:
                 yield epoch, batch
 
     def _step(self, epoch: int, examples: Indices, stop: StopRequest, meter: Meter) -> None:
@@ -123,7 +125,7 @@ class Loop:
         while True:
             torch.manual_seed(int(seeds.generate_state(1)[0]))
             total = torch.zeros((), device=runtime.device)
-            passes = runtime.passes(examples, task.token_counts)
+            passes = runtime.passes(examples, task.token_counts, packed=task.packed)
             try:
                 for part in passes:
                     if stop.requested:
@@ -134,7 +136,7 @@ class Loop:
                     total += loss.detach()
                 return total
             except torch.OutOfMemoryError:
-                runtime.halve_passes(task.token_counts[part])
+                runtime.halve_passes(task.token_counts[part], packed=task.packed)
                 logger.info("The GPU ran out of memory, so each pass is now half as large.")
                 self._optimiser.discard_gradients()
 

@@ -15,7 +15,7 @@ from transformers import AutoConfig, PreTrainedModel
 from meda_core.errors import UserError, first_line, require
 from meda_core.files import file_checksum, value_checksum
 from meda_core.tokenizer import TextEncoder, loading
-from training.embed.vectors import is_vectors, load_vectors
+from training.embed.paths import is_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -43,13 +43,16 @@ class Model:
     encoder: TextEncoder
 
     @property
+    def first_position(self) -> int:
+        """RoBERTa and its kin count positions from just after the padding id."""
+        embeddings = getattr(self.network.base_model, "embeddings", None)
+        padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
+        return 0 if padding is None else int(padding) + 1
+
+    @property
     def max_length(self) -> int:
         """The longest input, special tokens included."""
-        embeddings = getattr(self.network.base_model, "embeddings", None)
-        # RoBERTa and its kin count positions from just after the padding id.
-        padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
-        positions = int(self.network.config.max_position_embeddings)
-        return positions if padding is None else positions - int(padding) - 1
+        return int(self.network.config.max_position_embeddings) - self.first_position
 
     @property
     def spacing(self) -> bool:
@@ -119,6 +122,8 @@ def model_identity(name: str) -> str:
     """A hub name as it is; a local model by its content, wherever it lies."""
     path = Path(name)
     if is_vectors(name):
+        from training.embed.vectors import load_vectors
+
         return load_vectors(path).identity()
     if not path.exists():
         return name

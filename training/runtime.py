@@ -67,25 +67,33 @@ class Runtime:
             return tensor.pin_memory().to(self.device, non_blocking=True)
         return tensor
 
-    def passes(self, examples: Indices, token_counts: Indices) -> list[Indices]:
+    def passes(
+        self, examples: Indices, token_counts: Indices, *, packed: bool = False
+    ) -> list[Indices]:
         """This process's share of `examples`, in micro-batches of like length."""
         mine = examples[self.team.rank :: self.team.size]
         mine = mine[np.argsort(-token_counts[mine], kind="stable")]
         passes = []
         while len(mine):
-            fitting = max(1, self.tokens_per_pass // int(token_counts[mine[0]]))
-            size = self.micro_batch_size or fitting
+            if packed:
+                running = token_counts[mine[: self.tokens_per_pass]].cumsum()
+                fitting = (running <= self.tokens_per_pass).sum()
+            else:
+                fitting = self.tokens_per_pass // token_counts[mine[0]]
+            size = self.micro_batch_size or max(int(fitting), 1)
             passes.append(mine[:size])
             mine = mine[size:]
         return passes
 
-    def halve_passes(self, failed: Indices) -> None:
+    def halve_passes(self, failed: Indices, *, packed: bool = False) -> None:
         """`failed` has the token counts of the pass that did not fit."""
         require(
             len(failed) > 1,
             "The GPU ran out of memory on a single example. Free it, or choose a smaller model.",
         )
-        self.tokens_per_pass = int(failed.max()) * (len(failed) // 2)
+        self.tokens_per_pass = int(
+            failed.sum() // 2 if packed else failed.max() * (len(failed) // 2)
+        )
         self.micro_batch_size = None
 
     def can_compile(self) -> bool:

@@ -11,14 +11,14 @@ from training.models import Trainable
 from training.runtime import Indices
 from training.settings import TrainSettings
 
-BATCHES_SORTED_TOGETHER = 50
-
 
 class Task(Protocol):
     token_counts: Indices
     """For each training example."""
     label_counts: Indices
     """For each training example. A step's loss is the mean over all its labels."""
+    packed: bool
+    """Whether the examples of a pass share rows, instead of being padded to the longest."""
     best_by: str | None
     """The validation score whose highest value picks the final weights. None keeps the last."""
 
@@ -66,11 +66,9 @@ class Plan:
             return (step + 1) / self.warmup_steps
         return (self.steps - step) / (self.steps - self.warmup_steps)
 
-    def batches(self, epoch: int, token_counts: Indices) -> list[Indices]:
-        """Every example once, in random batches of like length, which need little padding."""
+    def batches(self, epoch: int, examples: int) -> list[Indices]:
+        """Every example once, at random: batches of like length would be batches of like labels."""
         random = np.random.default_rng([self.seed, epoch])
-        order = random.permutation(len(token_counts))
-        pool = np.arange(len(order)) // (self.batch_size * BATCHES_SORTED_TOGETHER)
-        order = order[np.lexsort((token_counts[order], pool))]
+        order = random.permutation(examples)
         batches = np.split(order, range(self.batch_size, len(order), self.batch_size))
         return [batches[index] for index in random.permutation(len(batches))]

@@ -3,6 +3,8 @@ import json
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from tests.builders import FAMILIES, tiny_shards
@@ -12,6 +14,7 @@ from training.classify.data import read_labelled
 from training.classify.data_settings import DataSettings
 from training.classify.task import ClassifyTask
 from training.classify.transformer import TransformerClassifier
+from training.packing import pack
 from training.runtime import solo_runtime
 from training.settings import ClassifySettings, Device, Precision
 
@@ -36,6 +39,45 @@ def test_a_classifier_learns_and_the_saved_model_gives_the_reported_score(
     } == pytest.approx(
         {"accuracy": 1, "macro_f1": 1, "examples": 20, "loss": output.loss.item()}, abs=1e-5
     )
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_batch_has_the_loss_and_gradient_of_the_stock_model_with_padding(model_of, family):
+    settings = ClassifySettings(model=str(model_of(family, 0.0)), freeze_word_embeddings=False)
+    classifier = TransformerClassifier.new(settings, ["a", "b", "c"])
+    ours, stock = (
+        classifier.model.network,
+        AutoModelForSequenceClassification.from_pretrained(settings.model, num_labels=3),
+    )
+    stock.load_state_dict(ours.state_dict())
+    runtime = solo_runtime(Device.CPU, Precision.FP32)
+    runtime.adopt(ours)
+    texts = [
+        " ".join((FILLER * 4)[start : start + size])
+        for start, size in enumerate([1, 14, 3, 2, 6, 1])
+    ]
+    labels = torch.arange(6) % 3
+    loss = torch.nn.functional.cross_entropy(
+        classifier.encode(texts, runtime).logits(np.arange(6)), labels
+    )
+    inputs = classifier.model.encoder.tokenizer(texts, padding=True, return_tensors="pt")
+    expected = stock(inputs["input_ids"], inputs["attention_mask"], labels=labels).loss
+    torch.testing.assert_close(loss, expected)
+    torch.testing.assert_close(
+        torch.autograd.grad(loss, [*ours.parameters()]),
+        torch.autograd.grad(expected, [*stock.parameters()]),
+    )
+
+
+@given(st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=12), min_size=1, max_size=20))
+def test_packing_keeps_each_input_whole_in_one_row(inputs):
+    packed = pack(inputs, pad_id=0)
+    for number, ids in enumerate(inputs):
+        rows, places = np.nonzero(packed.owners == number)
+        assert (len(set(rows)), packed.ids[rows, places].tolist()) == (1, ids)
+        assert packed.positions[rows, places].tolist() == list(range(len(ids)))
+        assert packed.starts[number] == rows[0] * packed.ids.shape[1] + places[0]
+    assert np.count_nonzero(packed.ids) == sum(map(len, inputs)) > packed.ids[:-1].size / 2
 
 
 def test_the_end_of_a_long_text_counts(tmp_path, model_of):

@@ -35,12 +35,12 @@ def test_the_default_batch_grows_with_the_corpus():
     assert sizes == [8, 32, 256, 1024, 1024]
 
 
-@given(st.lists(st.integers(1, 512), min_size=1, max_size=300), st.integers(1, 40))
-def test_an_epoch_has_every_example_once(lengths, batch_size):
-    plan = Plan.of(TrainSettings(), len(lengths), batch_size=batch_size, epochs=1)
-    batches = plan.batches(3, np.array(lengths))
+@given(st.integers(1, 300), st.integers(1, 40))
+def test_an_epoch_has_every_example_once(examples, batch_size):
+    plan = Plan.of(TrainSettings(), examples, batch_size=batch_size, epochs=1)
+    batches = plan.batches(3, examples)
     assert len(batches) == plan.steps_per_epoch
-    assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
+    assert sorted(np.concatenate(batches)) == list(range(examples))
 
 
 def test_bf16_is_chosen_only_for_cards_that_have_it():

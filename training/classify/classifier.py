@@ -14,6 +14,7 @@ class Inputs(Protocol):
     """Texts that are ready for one classifier."""
 
     token_counts: Indices
+    packed: bool
 
     def logits(self, examples: Indices) -> torch.Tensor:
         """A row in fp32 for each of these texts."""
@@ -34,7 +35,7 @@ def all_logits(inputs: Inputs, classes: int, runtime: Runtime) -> torch.Tensor:
     count = len(inputs.token_counts)
     logits = torch.zeros(count, classes, device=runtime.device)
     with torch.no_grad(), runtime.autocast():
-        for part in runtime.passes(np.arange(count), inputs.token_counts):
+        for part in runtime.passes(np.arange(count), inputs.token_counts, packed=inputs.packed):
             logits[runtime.tensor(part)] = inputs.logits(part)
     return runtime.team.sum(logits).cpu()
 

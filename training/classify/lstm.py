@@ -103,6 +103,8 @@ class LstmClassifier:
 
 
 class _Words:
+    packed = False
+
     def __init__(
         self, network: BiLstm, vectors: Vectors, texts: Sequence[str], runtime: Runtime
     ) -> None:

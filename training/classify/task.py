@@ -18,7 +18,7 @@ class ClassifyTask:
         self._train = classifier.encode(data.train.texts, runtime)
         self._validation = classifier.encode(data.validation.texts, runtime)
         self._labels = np.array(data.train.labels)
-        self.token_counts = self._train.token_counts
+        self.token_counts, self.packed = self._train.token_counts, self._train.packed
         self.label_counts = np.ones_like(self.token_counts)
 
     def summed_loss(self, examples: Indices, epoch: int) -> torch.Tensor:

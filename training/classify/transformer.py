@@ -10,11 +10,13 @@ import torch
 from torch.utils.checkpoint import checkpoint
 from transformers import AutoModelForSequenceClassification
 
+from meda_core.batching import batches
 from meda_core.spacing import add_spacing
 from meda_core.tokenizer import TextEncoder
 from training.classify.classifier import padded
 from training.models import Model, load_model
 from training.narrowing import narrow_last_layer
+from training.packing import pack
 from training.runtime import Indices, Runtime
 from training.settings import ClassifySettings
 
@@ -31,7 +33,7 @@ class TransformerClassifier:
         )
         names = self.model.network.config.id2label or {}
         self.classes = [name for _, name in sorted(names.items())]
-        narrow_last_layer(self.model.network, lambda states: states[:, :1])
+        self._forward = _Forward(self.model)
 
     @classmethod
     def new(cls, settings: ClassifySettings, classes: Sequence[str]) -> Self:
@@ -51,14 +53,44 @@ class TransformerClassifier:
         return cls(str(folder))
 
     def encode(self, texts: Sequence[str], runtime: Runtime) -> "_Windows":
-        return _Windows(self.model, texts, runtime)
+        return _Windows(self.model, self._forward, texts, runtime)
+
+
+class _Forward:
+    """Logits for each window. Where the architecture allows it, windows share rows."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._starts = model, torch.empty(0)
+        self.packs = model.network.config._attn_implementation == "sdpa" and narrow_last_layer(
+            model.network,
+            lambda states: states.flatten(0, 1).index_select(0, self._starts)[:, None],
+        )
+
+    def __call__(self, windows: Sequence[list[int]], runtime: Runtime) -> torch.Tensor:
+        model, tensor = self._model, runtime.tensor
+        if self.packs:
+            packed = pack(windows, model.encoder.pad_id)
+            owners, self._starts = tensor(packed.owners), tensor(packed.starts)
+            inputs = {
+                "input_ids": tensor(packed.ids),
+                "position_ids": tensor(packed.positions + model.first_position),
+                "attention_mask": owners[:, None, :, None] == owners[:, None, None, :],
+            }
+        else:
+            ids, lengths = padded(windows, model.encoder.pad_id)
+            is_token = np.arange(ids.shape[1]) < lengths[:, None]
+            inputs = {"input_ids": tensor(ids), "attention_mask": tensor(is_token)}
+        logits: torch.Tensor = model.network(**inputs)[0]
+        return logits.float()
 
 
 class _Windows:
     """A long text is read in windows of equal size, and its logits are their mean."""
 
-    def __init__(self, model: Model, texts: Sequence[str], runtime: Runtime) -> None:
-        self._model, self._runtime = model, runtime
+    def __init__(
+        self, model: Model, forward: _Forward, texts: Sequence[str], runtime: Runtime
+    ) -> None:
+        self._forward, self._runtime, self.packed = forward, runtime, forward.packs
         encoder, room = model.encoder, model.max_length - 2
         self._windows = []
         for ids in encoder.encode(list(map(add_spacing, texts)) if model.spacing else texts):
@@ -68,22 +100,24 @@ class _Windows:
         self.token_counts = np.array([sum(map(len, text)) for text in self._windows], np.int64)
 
     def logits(self, examples: Indices) -> torch.Tensor:
-        tensor = self._runtime.tensor
+        runtime, tensor = self._runtime, self._runtime.tensor
         texts = [self._windows[example] for example in examples]
-        ids, lengths = padded([w for text in texts for w in text], self._model.encoder.pad_id)
-        inputs, is_token = tensor(ids), tensor(np.arange(ids.shape[1]) < lengths[:, None])
-        if self.token_counts[examples].max() <= self._runtime.tokens_per_pass:
-            logits = self._forward(inputs, is_token)
+        windows = [window for text in texts for window in text]
+        if self.token_counts[examples].max() <= runtime.tokens_per_pass:
+            logits = self._forward(windows, runtime)
         else:
             # A text that outgrows a pass goes a part at a time, and is recomputed for its gradient.
-            rows = max(self._runtime.tokens_per_pass // ids.shape[1], 1)
-            parts = zip(inputs.split(rows), is_token.split(rows), strict=True)
-            logits = torch.cat([checkpoint(self._forward, *p, use_reentrant=False) for p in parts])
+            parts = batches(windows, runtime.tokens_per_pass, len)
+            logits = torch.cat([self._recomputed(part) for part in parts])
         counts = np.array([len(text) for text in texts])
         owners = tensor(np.repeat(np.arange(len(texts)), counts))
         sums = logits.new_zeros((len(texts), logits.shape[1])).index_add(0, owners, logits)
         return sums / tensor(counts[:, None])
 
-    def _forward(self, inputs: torch.Tensor, is_token: torch.Tensor) -> torch.Tensor:
-        logits: torch.Tensor = self._model.network(input_ids=inputs, attention_mask=is_token)[0]
-        return logits.float()
+    def _recomputed(self, windows: list[list[int]]) -> torch.Tensor:
+        # `checkpoint` replays dropout and autocast only for a device that an argument is on.
+        on_device = torch.empty(0, device=self._runtime.device)
+        logits: torch.Tensor = checkpoint(
+            lambda _: self._forward(windows, self._runtime), on_device, use_reentrant=False
+        )
+        return logits

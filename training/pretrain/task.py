@@ -19,6 +19,7 @@ _VALIDATION_KEY = 0
 
 class PretrainTask:
     best_by: str | None = None
+    packed = False
 
     def __init__(
         self,
