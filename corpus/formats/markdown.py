@@ -32,15 +32,13 @@ def read_markdown(data: bytes) -> Extracted:
     markup = _PARSER.renderer.render(tokens, _PARSER.options, {})
     markup = markup.replace(_STAND_INS["*"], "*").replace(_STAND_INS[">"], "&gt;")
     tree = parse(markup)
-    tree.strip_tags(["s"])
     paragraphs = paragraphs_of(tree.body) if tree.body else ()
     heading = next((each.text for each in paragraphs[:1] if each.kind is Kind.HEADING), "")
     return Extracted(paragraphs=paragraphs, title=title or heading)
 
 
 def _keep_ordinals(tokens: Sequence[Token]) -> None:
-    """Markdown takes `3. trimester` for a list item, whose number is not text."""
+    """Markdown takes `3. trimester` for a list item, and would count on from the one before it."""
     for item, inline in zip(tokens, tokens[2:], strict=False):
-        is_numbered = item.type == "list_item_open" and item.markup == "."
-        if is_numbered and inline.children and inline.content[:1].islower():
-            inline.children.insert(0, Token("text", "", 0, content=f"{item.info}. "))
+        if item.type == "list_item_open" and item.info and inline.content[:1].islower():
+            item.attrSet("value", item.info)

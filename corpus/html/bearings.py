@@ -10,7 +10,8 @@ from corpus.html.parsing import title_of
 
 _NEWS = (
     'meta[property="og:type"][content=article i], meta[property^="article:"], link[rel=pingback], '
-    "meta[name=generator][content^=WordPress], [itemtype$=NewsArticle], [itemtype$=BlogPosting]"
+    "meta[name=generator][content^=WordPress], [itemtype$=NewsArticle], [itemtype$=BlogPosting], "
+    ".hentry"
 )
 _NEWS_TYPE = re.compile('(?:NewsArticle|BlogPosting)"')
 _HEADLINE_CHARACTERS = 15

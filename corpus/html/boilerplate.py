@@ -22,6 +22,8 @@ _READER_INPUT = "textarea, " + ", ".join(
 )
 _NOTICE_PROSE = 100
 """A doubtful name is not enough to drop more prose than this from inside an article."""
+_TEXT_PROSE = 500
+"""A form with more than this is wrapped round a text."""
 _WORD = re.compile(r"\w+")
 
 
@@ -90,7 +92,8 @@ def _is_sure(box: Box, page: Box) -> bool:
     if _is_exempt(box, holds_most):
         return False
     if box.tag in _TAGS or box.role in _ROLES:
-        return True
+        # One that is left open swallows the rest of the page.
+        return not (box.tag == "noscript" and holds_most and box.prose > 2 * _TEXT_PROSE)
     if box.words & naming.COOKIES and not _is_beyond_names(box):
         return not (holds_most or box.titles) or "cookie" in box.node.text().lower()
     if box.words & naming.COMMENTS and not _is_beyond_names(box):
@@ -114,7 +117,7 @@ def _is_likely(box: Box, half: float, has_title: bool, in_article: bool) -> bool
     if holds_most and not (has_title and "footer" in box.words):
         return False
     if box.tag == "form" and box.node.css_first(_READER_INPUT) is not None:
-        return not box.holds_facts(lists=False)
+        return not (box.holds_facts(lists=False) or box.prose > _TEXT_PROSE)
     return bool(box.words & naming.DOUBTFUL) and _confirms_doubt(box, in_article)
 
 

@@ -83,7 +83,9 @@ def _is_photo_caption(box: Box, is_news: bool) -> bool:
     text = box.node.text().lower()
     if wording.NUMBERED.match(text) or box.tag == "caption" or "table" in _tags_beside(box):
         return False
-    return is_news or wording.CREDIT.search(text) is not None
+    # Health sites call their pages articles too, and explain their pictures in sentences.
+    is_sentence = any(line.is_sentence() for line in box.descendants())
+    return (is_news and not is_sentence) or wording.CREDIT.search(text) is not None
 
 
 def _tags_beside(box: Box) -> list[str]:
@@ -94,6 +96,8 @@ def _tags_beside(box: Box) -> list[str]:
 def _is_notice(line: Box, is_news: bool) -> bool:
     text = line.text.lower().lstrip(_ORNAMENTS)
     if wording.NOTICE.match(text):
+        return True
+    if is_news and len(text) < _LABEL_CHARACTERS and wording.STAMP.match(text):
         return True
     if pointer := wording.POINTER.match(text):
         rest = len(text) - pointer.end()
@@ -106,6 +110,8 @@ def _is_notice(line: Box, is_news: bool) -> bool:
 
 def _is_teaser(box: Box, half: float) -> bool:
     """A few lines under a heading that leads to another page, or a row of cards that do."""
+    if "teaser" in box.words and box.prose < _TEASER_PROSE and box.link_share > 0.1:
+        return True
     if 0 < box.headings == box.linked_headings:
         return box.prose < min(_TEASER_PROSE * box.headings, half)
     if len(box.children) < 3 or box.tag == "table":

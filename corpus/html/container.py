@@ -50,7 +50,7 @@ def _dominant_child(box: Box, bearings: Bearings) -> Box | None:
     marked = [
         child
         for child in children
-        if (child.mains or (child in bearings.titled and child.prose > _PASSAGE))
+        if _is_marked(child, bearings)
         and (child.prose > _MARKED_SHARE * box.prose or child.unwrapped().tag == "article")
     ]
     child = max(marked or children, key=lambda child: child.prose, default=None)
@@ -61,6 +61,11 @@ def _dominant_child(box: Box, bearings: Bearings) -> Box | None:
         return None
     is_all = child.characters == box.characters
     return child if marked or is_all or child.prose > _DOMINANT_SHARE * box.prose else None
+
+
+def _is_marked(box: Box, bearings: Bearings) -> bool:
+    is_titled = box in bearings.titled and box.prose > _PASSAGE
+    return box.mains > 0 or is_titled or (box.prose > _PARAGRAPH and box.is_body())
 
 
 def _scope(path: list[Box], bearings: Bearings) -> set[Box]:
@@ -135,7 +140,8 @@ def _after(path: list[Box], scope: set[Box], bearings: Bearings) -> Iterator[Box
 def _goes_on(box: Box, text: Box, in_scope: bool, has_ended: bool, bearings: Bearings) -> bool:
     """Whether it continues `text`. After share buttons, tags or comments, little does."""
     is_near, is_news = in_scope and not has_ended, bearings.is_news
-    if is_news and text.titles and box.unwrapped().tag == text.unwrapped().tag == "article":
+    is_article = box.unwrapped().tag == text.unwrapped().tag == "article"
+    if is_news and text.titles and (is_article or (box.titles > 1 and not in_scope)):
         return False  # The next story, on a page that scrolls without end.
     lists = is_near or (not box.links and (in_scope or box.headings > 0 or not is_news))
     if (in_scope or not has_ended) and box.holds_facts(lists=lists):
@@ -146,6 +152,10 @@ def _goes_on(box: Box, text: Box, in_scope: bool, has_ended: bool, bearings: Bea
         return True
     if box.is_named(loosely=bearings.is_news):
         return False
+    if box.tag == "p" and box.prose > _PARAGRAPH and box.link_share < 0.1:
+        return True  # A stray end tag spills the rest of a text into the page around it.
+    if box.prose > text.prose and box.link_share < 0.1 and not box.titles:
+        return True  # Share buttons also stand between an introduction and the text.
     if box.link_share > 0.25:
         return is_near and not is_news and box.headings > box.linked_headings
     if has_ended:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from corpus.html.naming import AMBIGUOUS, DOUBTFUL, FACTS, PLAIN, telling_words
+from corpus.html.naming import AMBIGUOUS, BODY, DOUBTFUL, FACTS, PLAIN, telling_words
 from corpus.html.walking import BLOCKS, HEADINGS, SILENT, is_silent, opens_panel
 
 _BOXED = BLOCKS | {"noscript"}
@@ -95,6 +95,10 @@ class Box:
         may_be_section = box.headings > 0 and box.words <= AMBIGUOUS
         is_confirmed = PLAIN in box.words or box.links > 0 or (loosely and not may_be_section)
         return is_confirmed and bool(box.words & DOUBTFUL)
+
+    def is_body(self) -> bool:
+        attribute = self.node.attrs.sget
+        return any(BODY.search(attribute(name)) for name in ("class", "id", "itemprop"))
 
     def is_sentence(self) -> bool:
         return self.text.endswith((".", "!", "?", ":", "。"))

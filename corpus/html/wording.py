@@ -47,8 +47,18 @@ NOTICE = _any_of(
 )
 """The start of a line about the page itself."""
 
+STAMP = _any_of(
+    r"(?:last |zuletzt )?(?:published|updated|posted|veröffentlicht|aktualisiert).*\d.{0,7}$",
+    r"(?:sidst )?(?:udgivet|opdateret|publi[cé]|actualizado).*\d.{0,7}$",
+    r".*\b20\d\d\b.{0,6}\b\d?\d:\d\d\b.{0,12}$",
+    r"(?:e-?mail|facebook|twitter|whatsapp|pinterest|close|schließen|caption|play|video|menu)\W*$",
+    r"(?:trending|comments|kommentare|(?:image|bild) \d+ (?:of|von) \d+)\W*$",
+)
+"""A line that dates a story, or labels a button."""
+
 APPEAL = _any_of(
-    "newsletter|nyhedsbrev|cookies|javascript|subscri(?:be|ption)|abonn[ie]|affiliate",
+    "newsletter|nyhedsbrev|cookies|javascript|subscri(?:be|ption)|abonn[ie]|suscr[ií]b|affiliate",
+    r"datenschutzerkl|privacy policy|telegram|whatsapp|patreon|paypal|\bsign up|\blike us on",
     r"f[oø]l[lg].{0,40}(?:twitter|facebook|instagram)",
 )
 """Words of a site that addresses its readers."""

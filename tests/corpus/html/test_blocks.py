@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus.document import Kind, Paragraph
+from corpus.formats.markdown import read_markdown
 from corpus.html.blocks import paragraphs_of
 from corpus.html.parsing import parse
 from meda_core.normal_form import normalise
@@ -167,3 +168,9 @@ def test_a_list_from_word_is_a_list():
 @given(st.text("aæ \t\xa0\xad\u200b\u030aﬁ⁹"))
 def test_the_shortcut_of_normalise_changes_no_result(text):
     assert normalise(text) == normalise(text + "\n")
+
+
+def test_markdown_keeps_the_typed_numbers_of_ordinals():
+    found = read_markdown(b"1. trimester\n3. trimester\n\nTrin:\n\n1. Skyl\n1. Spyt").paragraphs
+    expected = ["1. trimester", "3. trimester", "Trin:", "1. Skyl", "2. Spyt"]
+    assert [paragraph.text for paragraph in found] == expected

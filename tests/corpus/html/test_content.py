@@ -78,6 +78,28 @@ def test_the_text_is_found_in_any_layout(page):
     assert texts(page.format(ARTICLE)) == ["Feber", PROSE]
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<h1>Feber</h1><form><input type=submit>{}</form>",
+        '<div class="hentry emne-kommentarer">{}</div>',
+        '<div class="post comments-open">{}</div>',
+        "<noscript><img src=a><div>{}</div>",
+        f'<main>{ARTICLE * 2}</main><div class="share">Del</div><div class="a">{{}}</div>',
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_long_text_is_not_lost_to_what_holds_or_precedes_it(page):
+    text = " ".join(["Drik rigeligt, og hold dig i ro, til du er rask."] * 15)
+    assert texts(page.format(f"<p>{text}</p>" * 2))[-2:] == [text, text]
+
+
+def test_paragraphs_that_a_stray_end_tag_spills_out_of_the_text_stay():
+    quoted = f"»{PROSE}«"
+    html = f"<div><main>{ARTICLE}{f'<p>{PROSE}</p>' * 3}</div><p>{quoted}</p></main></div>"
+    assert texts(html) == ["Feber", *[PROSE] * 4, quoted]
+
+
 def test_everything_in_main_is_read_even_outside_its_article():
     html = f"<main><article>{ARTICLE}</article><aside>Fakta</aside><footer>Note</footer></main>"
     assert texts(html) == ["Feber", PROSE, "Fakta", "Note"]

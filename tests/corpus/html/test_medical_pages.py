@@ -158,6 +158,8 @@ def test_the_labels_of_tabs_stay():
         ("", "Udslæt på armen", True),
         ("", "Udslæt på armen. Foto: Arkiv", False),
         (NEWS, "Udslæt på armen", False),
+        (NEWS, "Udslættet begynder bag ørerne.", True),
+        (NEWS, "Ministeren besøger afdelingen. Foto: Arkiv.", False),
         (NEWS, "Figur 2. Udslæt på armen", True),
     ],
 )
@@ -165,6 +167,21 @@ def test_captions_stay_unless_they_are_of_a_press_photo(head, caption, stays):
     figure = f"<figure><img src=a><figcaption>{caption}</figcaption></figure>"
     page = f"{head}<h1>Feber</h1><p>{PROSE}</p>{figure}<p>{PROSE}</p>"
     assert texts(page) == ["Feber", PROSE, *[caption] * stays, PROSE]
+
+
+@pytest.mark.parametrize(
+    ("line", "stays"),
+    [
+        ("Opdateret 3. maj 2024", False),
+        ("3. maj 2024 kl. 14:05", False),
+        ("Facebook", False),
+        ("Opdateret 2024: nye råd til gravide", True),
+        ("Tag tabletten kl. 20:00", True),
+    ],
+)
+def test_news_loses_its_dates_and_buttons_but_not_advice_with_times(line, stays):
+    page = f"{NEWS}<h1>Feber</h1><p>{PROSE}</p><p>{line}</p><p>{PROSE}</p>"
+    assert texts(page) == ["Feber", PROSE, *[line] * stays, PROSE]
 
 
 def test_what_surrounds_news_goes():
