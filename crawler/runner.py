@@ -1,5 +1,6 @@
 """Running crawls. Twisted's reactor starts only once, so a process can run jobs only once."""
 
+import gc
 import logging
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -85,6 +86,9 @@ def run_jobs(jobs: list[Job], settings: Settings | None = None) -> None:
     with ThreadPoolExecutor(1) as thread, progress("Addresses visited") as meter:
         process, shared = AsyncCrawlerProcess(settings), Shared(thread, meter, {})
         tasks = [process.crawl(SourceSpider, job, shared) for job in jobs]
+        # The collector would take a tenth of a crawl's time, mostly on the libraries' objects.
+        gc.freeze()
+        gc.set_threshold(5_000)
         process.start()
     for task in tasks:
         if task.done() and not task.cancelled():

@@ -6,7 +6,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from scrapy import Spider
 from scrapy.http import Response
@@ -109,6 +109,7 @@ class SourceSpider(Spider):
                 logger.info("%s %s at %s", verb, self.name, self._scope.home)
                 while window := await self._off_reactor(queue.take, WINDOW):
                     await self._visit_all(window)
+                    _sweep_timers()
         except TimeoutError:
             if not limit.expired():
                 raise
@@ -234,6 +235,13 @@ class SourceSpider(Spider):
     async def _off_reactor(self, function: Callable[..., T], *arguments: object) -> T:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._shared.thread, function, *arguments)
+
+
+def _sweep_timers() -> None:
+    """Twisted keeps each request's cancelled time-outs until one of its timers fires."""
+    from twisted.internet import reactor  # An import before Scrapy's start installs another one.
+
+    cast(Any, reactor).callLater(0, lambda: None)
 
 
 def guarded(target: Target, read: Callable[..., Visit], *arguments: object) -> Visit:
