@@ -25,6 +25,14 @@ _PRAGMAS = (
 _URL_FORMS = "Use sqlite:///FILE or postgresql://USER@HOST/NAME."
 
 
+class NoCorpusError(UserError):
+    def __init__(self, name: object) -> None:
+        super().__init__(
+            f"There is no corpus in {name}. Check --db or MEDA_DB, "
+            "or add text with `meda crawl` or `meda import`."
+        )
+
+
 class Database:
     """An open, migrated database: `url`, else `MEDA_DB`, else `meda.db` in the current folder.
 
@@ -37,7 +45,8 @@ class Database:
         if parsed.get_backend_name() == "sqlite":
             require(parsed.database not in (None, "", ":memory:"), f"Name a file. {_URL_FORMS}")
             self._file = Path(str(parsed.database)).expanduser().resolve()
-            require(create or self._file.exists(), _missing(self._file))
+            if not (create or self._file.exists()):
+                raise NoCorpusError(self._file)
             self._engine = _sqlite_engine(self._file)
         else:
             self._engine = _postgresql_engine(parsed)
@@ -118,7 +127,8 @@ class Database:
     def _migrate(self, create: bool) -> None:
         with self.read() as connection:
             revision = schema.stored_revision(connection)
-        require(create or revision, _missing(self.name))
+        if not (create or revision):
+            raise NoCorpusError(self.name)
         if revision != schema.latest_revision():
             with self.write() as connection:
                 schema.upgrade(connection, self.name)
@@ -127,13 +137,6 @@ class Database:
 def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
-
-
-def _missing(name: object) -> str:
-    return (
-        f"There is no corpus in {name}. Check --db or MEDA_DB, "
-        "or add text with `meda crawl` or `meda import`."
-    )
 
 
 def _lock_key(job: str) -> int:

@@ -22,7 +22,6 @@ from training.settings import (
 )
 
 _KEYS = ("out", "crawl", "sources", "import", "clean", "export", "pretrain", "classify")
-_EXPORT_FOLDERS = {Format.JSONL: "text", Format.SHARDS: "shards"}
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -40,7 +39,7 @@ class Project:
     classify_data: Path
 
     def export_folder(self, format: Format) -> Path:
-        return self.out / _EXPORT_FOLDERS[format]
+        return self.out / ("shards" if format is Format.SHARDS else "text")
 
     @property
     def adapted(self) -> Path:
@@ -116,6 +115,8 @@ class _File:
         if pretrain and not is_bare_config(pretrain.model):
             values = values | {"tokenizer": pretrain.model}
         settings = build(ExportSettings, values | table, self.where("export"), also=["preset"])
+        sets = tuple(str(self.locate(name)) for name in settings.evaluation_sets)
+        settings = dataclasses.replace(settings, evaluation_sets=sets)
         formats = [settings.format] * ("export" in self.tables) + [Format.SHARDS] * bool(pretrain)
         return [dataclasses.replace(settings, format=format) for format in dict.fromkeys(formats)]
 

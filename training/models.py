@@ -16,6 +16,7 @@ from meda_core.errors import UserError, first_line, require
 from meda_core.files import file_checksum, value_checksum
 from meda_core.tokenizer import TextEncoder, loading
 from training.embed.paths import is_vectors
+from training.embed.vectors import load_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -122,8 +123,6 @@ def model_identity(name: str) -> str:
     """A hub name as it is; a local model by its content, wherever it lies."""
     path = Path(name)
     if is_vectors(name):
-        from training.embed.vectors import load_vectors
-
         return load_vectors(path).identity()
     if not path.exists():
         return name

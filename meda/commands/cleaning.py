@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Option, Typer
 
 from corpus.settings.cleaning import CleanSettings
-from meda.commands.lookup import _show
 from meda.commands.options import DatabaseUrl, given
+from meda.commands.output import show
 
 logger = logging.getLogger(__name__)
 app = Typer()
@@ -32,13 +32,17 @@ def clean(
 ) -> None:
     """Mark duplicates, other languages, debris and boilerplate. Nothing is deleted."""
     from corpus import cleaning
-    from db.database import Database
+    from db.database import Database, NoCorpusError
 
     changes = given(CleanSettings, locals())
-    CleanSettings(**changes)  # A bad value is named before a missing database is.
-    with Database(db, create=False) as database:
-        settings = dataclasses.replace(cleaning.stored_settings(database), **changes)
-        print(cleaning.clean(database, settings, workers))
+    # Settings are remembered, so they are worth a new database.
+    try:
+        with Database(db, create=CleanSettings(**changes) != CleanSettings()) as database:
+            settings = dataclasses.replace(cleaning.stored_settings(database), **changes)
+            print(cleaning.clean(database, settings, workers))
+    except NoCorpusError as error:
+        print(cleaning.CleanSummary())
+        logger.info("%s", error)
 
 
 @app.command()
@@ -48,10 +52,14 @@ def stats(
 ) -> None:
     """Show each source with its date and size, and what was dropped and masked."""
     from corpus.statistics import as_text, reasons_as_text, source_statistics
-    from db.database import Database
+    from db.database import Database, NoCorpusError
 
-    with Database(db, create=False) as database, database.read() as connection:
-        sources = source_statistics(connection)
+    try:
+        with Database(db, create=False) as database, database.read() as connection:
+            sources = source_statistics(connection)
+        if_empty = f"{database.name} is empty. Add text with `meda crawl` or `meda import`."
+    except NoCorpusError as error:
+        sources, if_empty = [], str(error)
     if as_json:
         sizes = ("documents", "paragraphs", "tokens")
         total = {size: sum(getattr(source, size) for source in sources) for size in sizes}
@@ -60,7 +68,7 @@ def stats(
     else:
         print("\n\n".join(filter(None, (as_text(sources), reasons_as_text(sources)))))
     if not sources:
-        logger.info("%s is empty. Add text with `meda crawl` or `meda import`.", database.name)
+        logger.info("%s", if_empty)
     elif waiting := sum(source.not_cleaned for source in sources):
         logger.info(
             "%s paragraphs are counted but not yet cleaned: run `meda clean`.", f"{waiting:,}"
@@ -86,12 +94,10 @@ def dropped(
     with Database(db, create=False) as database, database.read() as connection:
         found = dropped_paragraphs(connection, reason, sources or (), limit + 1)
     if as_json:
-        _show(
-            json.dumps(list(map(dataclasses.asdict, found[:limit])), indent=2, ensure_ascii=False)
-        )
+        show(json.dumps(list(map(dataclasses.asdict, found[:limit])), indent=2, ensure_ascii=False))
     else:
         for paragraph in found[:limit]:
-            _show(str(paragraph))
+            show(str(paragraph))
     if len(found) > limit:
         logger.info("There are more. Raise --limit, or give --reason or --source.")
     elif not found:

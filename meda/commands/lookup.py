@@ -3,19 +3,16 @@
 import dataclasses
 import json
 import logging
-import re
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from meda.commands.options import DatabaseUrl
+from meda.commands.output import show
 from meda_core.errors import require
 
 logger = logging.getLogger(__name__)
 app = Typer()
-
-# What steers a terminal, or turns the direction of the text after it.
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @app.command()
@@ -43,11 +40,11 @@ def search(
             database, " ".join(words), sources=sources or (), limit=limit + 1, dropped=dropped
         )
     if as_json:
-        _show(json.dumps(list(map(dataclasses.asdict, hits[:limit])), indent=2, ensure_ascii=False))
+        show(json.dumps(list(map(dataclasses.asdict, hits[:limit])), indent=2, ensure_ascii=False))
     else:
         for hit in hits[:limit]:
             verdict = f"  [{hit.verdict}]" * (hit.verdict != Verdict.KEPT)
-            _show(f"{hit.source}  {hit.url}{verdict}\n  {hit.text}")
+            show(f"{hit.source}  {hit.url}{verdict}\n  {hit.text}")
     if len(hits) > limit:
         logger.info("There are more. Raise --limit, or add a word.")
     elif not hits:
@@ -85,13 +82,8 @@ def remove(
             print("It can be crawled or imported again.")
             return
         removed = removal.remove(database, targets or (), source)
-        _show(str(removed))
+        show(str(removed))
         logger.info("Rewriting the database's files.")
         print(scrub(database, removal.TABLES_WITH_TEXT))
         if removed.orphans:
             logger.info("%s", cleaning.clean(database, cleaning.stored_settings(database)))
-
-
-def _show(text: str) -> None:
-    """Control characters are spelt out, in a way that JSON reads back."""
-    print(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text))

@@ -163,7 +163,7 @@ def test_an_empty_corpus_and_an_empty_document_are_no_work(database):
 
 
 def test_the_commands_count_and_show_what_was_dropped(meda, tmp_path):
-    assert "no corpus" in meda("stats", status=1).stderr
+    assert "no corpus" in meda("stats").stderr
     assert not list(tmp_path.iterdir())
     with Database(f"sqlite:///{tmp_path}/meda.db") as database:
         store(

@@ -30,7 +30,7 @@ def test_import_clean_stats_and_export(meda, tmp_path, database_url, monkeypatch
     meda("export", "out", "--format", "jsonl", "--validation-share", 0)
     assert json.loads((tmp_path / "out/train.jsonl").read_bytes())["text"] == f"Tag 2,5 mg.\n{line}"
     assert meda("clean").stdout == "Nothing new to clean.\n"
-    assert meda("stats").stdout.splitlines() == [
+    assert meda("stats").stdout.splitlines()[:3] == [
         "Source  Date retrieved  Documents  Paragraphs  Dropped  Tokens",
         "bøger   2022-10-03              1           2        1      16",
         "Total                           1           2        1      16",
@@ -47,6 +47,8 @@ def test_import_clean_stats_and_export(meda, tmp_path, database_url, monkeypatch
                 "tokens": 16,
                 "dropped": {"duplicate": 1},
                 "not_cleaned": 0,
+                "masks": {},
+                "language": "da",
             }
         ],
         "total": {"documents": 1, "paragraphs": 2, "tokens": 16},
@@ -57,7 +59,7 @@ def test_import_clean_stats_and_export(meda, tmp_path, database_url, monkeypatch
     ("arguments", "message"),
     [
         ("import mangler.txt --source a", "There is no file or folder mangler.txt"),
-        ("export out", "holds no text"),
+        ("export out", "There is no corpus"),
         ("export out --preset medabert", "Choose from: meda-bert"),
         ("clean --similarity 8", "similarity must be between"),
         ("run", "Write one with `meda init`"),
@@ -69,6 +71,12 @@ def test_a_mistake_gets_one_message(meda, arguments, message):
     result = meda(*arguments.split(), status=1)
     assert message in result.stderr.splitlines()[-1]
     assert result.stdout == ""
+
+
+def test_looking_at_no_corpus_shows_an_empty_one_and_creates_nothing(meda, tmp_path):
+    assert json.loads(meda("stats", "--json").stdout)["total"]["documents"] == 0
+    assert meda("clean").stdout == "Nothing new to clean.\n"
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_training_runs_without_the_corpus_libraries(tmp_path, model_of, shards_of):

@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -83,6 +82,8 @@ class VecFile:
 def write_vec(
     path: Path, words: Sequence[str], lookup: Callable[[Sequence[str]], NDArray[np.float32]]
 ) -> None:
+    import msgspec  # Only here, so that a GPU host without it can still read vectors.
+
     with path.open("wb") as stream, progress("Writing words", len(words)) as meter:
         stream.write(b"%d %d\n" % (len(words), lookup([]).shape[1]))
         for batch in batches(words, 1024):
@@ -103,6 +104,7 @@ def _foreign(path: Path) -> str:
 
 def _mapped(path: Path) -> mmap.mmap:
     """A gzip file can only be read from its start, so it is unpacked once, to a temporary file."""
+
     with path.open("rb") as stream, tempfile.TemporaryFile() as unpacked:
         source: IO[bytes] = stream
         if stream.peek().startswith(GZIP_MAGIC):

@@ -5,10 +5,10 @@ import json
 import os
 import shutil
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,12 +31,13 @@ def words_of(text: str) -> list[str]:
     return add_spacing(normalise(text)).split()
 
 
-class Notes(msgspec.Struct, frozen=True):
-    restricted_sources: list[str] = []
+@dataclass(frozen=True, slots=True)
+class Notes:
+    restricted_sources: list[str] = field(default_factory=list)
     lowercase: bool = False
 
     def write(self, folder: Path) -> None:
-        write_json(folder / NOTES, msgspec.to_builtins(self))
+        write_json(folder / NOTES, asdict(self))
 
 
 class Vectors:
@@ -129,6 +130,6 @@ def _notes_of(file: Path) -> Notes:
     if file.name.removeprefix(STEM) not in SUFFIXES or not path.exists():
         return Notes()
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Notes)
-    except msgspec.DecodeError as error:
+        return Notes(**json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
         raise UserError(f"{path} is damaged. Copy the folder again.") from error

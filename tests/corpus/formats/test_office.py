@@ -12,7 +12,7 @@ from tests.corpus.formats.packages import texts, zipped
 
 RTF = rb"{\rtf1\ansi\ansicpg1252 S\'e5r: 10{\super 9}/l\par Giv 5 mg\par}"
 needs_office = pytest.mark.skipif(
-    not shutil.which("soffice"), reason="LibreOffice is not installed"
+    not (shutil.which("soffice") or os.environ.get("CI")), reason="LibreOffice is not installed"
 )
 
 
