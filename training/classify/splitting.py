@@ -2,8 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-
-from xxhash import xxh3_64_intdigest
+from hashlib import sha256
 
 from meda_core.errors import UserError
 from training.classify.examples import Example, name_rows
@@ -24,8 +23,8 @@ def split_off(examples: Sequence[Example], held_out: Sequence[str]) -> dict[str,
     return {name: sorted(part, key=_rank) for name, part in splits.items()}
 
 
-def _rank(example: Example) -> tuple[int, str, str, str]:
-    return xxh3_64_intdigest(example.text_key.encode()), example.text, example.label, example.group
+def _rank(example: Example) -> tuple[bytes, str, str, str]:
+    return sha256(example.text_key.encode()).digest(), example.text, example.label, example.group
 
 
 def _clusters(examples: Sequence[Example]) -> list[list[Example]]:
