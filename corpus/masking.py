@@ -5,7 +5,10 @@ Every pattern has a bounded length, and so has the context that is read, so time
 
 import re
 from calendar import monthrange
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
+
+from corpus.document import Kind, Paragraph
 
 MARKS = {"cpr": "[CPR]", "email": "[EMAIL]", "phone": "[PHONE]"}
 CONTEXT_CHARACTERS = 60
@@ -14,24 +17,27 @@ _DASH = "[-‐‑‒–—−]"
 _EIGHT_DIGITS = re.compile(rf"[0-9](?:(?:[ ./()_]|{_DASH}){{0,3}}[0-9]){{7}}")
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
+_SPELLED_AT = re.compile(r"[(\[](?:at|a|snabel-?a)[)\]]")
 _EMAIL = re.compile(
-    r"(?<![\w.+%-])[\w.+%-]{1,64}(?:'[\w.+%-]{1,64})?(?:@| ?[(\[]at[)\]] ?)"
+    r"(?<![\w.+%-])[\w.+%-]{1,64}(?:'[\w.+%-]{1,64})?"
+    rf"(?:@| ?{_SPELLED_AT.pattern} ?)"
     r"(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}"
 )
 
 # Neither end may go on as a longer number, a decimal or a code.
-_START = rf"(?<!\d)(?<!\d[.,])(?<!\d{_DASH})"
+_START = rf"(?<!\d)(?:(?<!\d[.,])|(?<=\d{{8}},))(?<!\d{_DASH})"
 _END = rf"(?!\d|[.,]\d{{1,3}}(?!\d)|{_DASH}\d)"
 _CPR = re.compile(
     rf"(?<!\d)(?P<day>\d\d)(?P<gap>[ ./-]?)(?P<month>\d\d)(?P=gap)(?P<year>(?:19|20)??\d\d)"
-    rf"(?P<joint> ?{_DASH} ?|[ _/]?)\d{{4}}(?!\d|-[0-9a-fA-F]{{4}}-)",
+    rf"(?P<joint> ?{_DASH} ?|[ _/.]?)\d{{4}}(?!\d|-[0-9a-fA-F]{{4}}-)",
     re.ASCII,
 )
 _PHONE = re.compile(
     rf"(?P<country>\(\+ ?45\) ?|\(0045\) ?|\+ ?45[ .-]?|(?<![\w.,/-])00 ?45[ -]?)?"
     rf"(?(country)|{_START}(?:(?<![^\W_])|(?<=[Tt]lf)))"
     r"(?P<number>\d\d(?P<gap>[ .-])\d\d(?P=gap)\d\d(?P=gap)\d\d|\d{4}[ -]?\d{4}"
-    r"|\d\d \d{3} \d{3}|\d{3} \d\d \d{3}|\d{3} \d{3} \d\d|\d{4} \d\d \d\d|\d\d \d\d \d{4})"
+    r"|\d\d \d{3} \d{3}|\d{3} \d\d \d{3}|\d{3} \d{3} \d\d|\d{4} \d\d \d\d(?! \d\d \d\d)"
+    r"|\d\d \d\d \d{4}|\d\d \d{6}|\d{3} \d{5})"
     rf"{_END}"
 )
 _PHONE_WORD = (
@@ -41,6 +47,9 @@ _FOREIGN_PHONE = re.compile(
     rf"(?i)((?<![^\W\d]){_PHONE_WORD}[.: ]{{0,4}})"
     r"\(?(?:\+ ?|00)(?!45)[1-9](?:[ ().-]{0,3}\d){7,14}(?!\d)"
 )
+_PLUS_PHONE = re.compile(
+    rf"(?<![\w)+])(?<![\d)] )\+(?!45)[1-9]\d{{0,2}}(?: ?\(0\))?(?:[ -]?\d){{6,12}}{_END}"
+)
 
 
 def _before(pattern: str) -> re.Pattern[str]:
@@ -49,46 +58,78 @@ def _before(pattern: str) -> re.Pattern[str]:
 
 
 _NUMBER = r"(?:[ .-]{0,2}(?:nr|no|nummer|nummeret|numre|number|kode|code|id))?"
-_CALLED_CPR = _before(rf"(?:cpr|person){_NUMBER}(?:\.? er)?")
-_CALLED_PHONE = _before(
-    rf"(?:\b{_PHONE_WORD}{_NUMBER}(?:\.? er)?|\bring(?:e|er)?(?: til)?"
-    r"|\b(?:ring|kontakt|telefon|træffe|henvend|sms)\w*\b[^.]* (?:på|via)(?: nummer| nr)?"
-    r")(?:[.:]{0,2} [\d +]{8,16}(?:/|,|eller|og))?"
+_LISTED = r"(?:[.:]{0,2} ?[\d+][\d ]{5,15}(?:/|,|eller|og))*"
+"""A name holds for all the numbers that are listed after it."""
+_CALLED_CPR = _before(rf"(?:cpr|person(?=[ .-]{{0,2}}[a-z])){_NUMBER}(?:\.? er)?")
+_CALLED_PHONE = _before(rf"\b(?:{_PHONE_WORD}{_NUMBER}(?:\.? er)?|ring(?:e|er)?(?: til)?){_LISTED}")
+_INVITES_CALL = _before(
+    r"\b(?:ring|kontakt|telefon|træffe|henvend|sms)\w*\b[^.]* (?:på|via)(?: nummer| nr)?" + _LISTED
 )
 _CALLED_PRODUCT = _before(
-    rf"\b(?:vare|vnr|batch|lot|ean|gtin|isbn(?:-1[03])?|issn){_NUMBER}(?:\.? er)?"
+    rf"\b(?:vare|vnr|batch|lot|ean|gtin|isbn(?:-1[03])?|issn){_NUMBER}(?:\.? er)?{_LISTED}"
 )
 _CALLED_OTHER = _before(
     rf"(?:\b(?:doi|pmid|cvr|sor|snomed(?: ct)?|sctid|drugid|eudract|iso){_NUMBER}"
     r"|\b(?:produkt|artikel|serie|se|p|mt|konto|ordre|faktura|dok|dokument|sags)[ .-]{0,2}"
-    r"(?:nr|nummer|id))(?:\.? er)?"
+    rf"(?:nr|nummer|numre|id))(?:\.? er)?{_LISTED}"
 )
 _UNIT = (
-    r"(?:[mµμunk]?g|[mµμd]?l|[mµμn]?mol|mikrogram|gram|ie|iu|e|enheder|mmhg|[mc]m|kcal|kj|kr"
-    r"|kroner|år|uger|dage|timer|stk|celler|patienter)\b|%"
+    r"(?:[mµμunk]?g|[mµμd]l|[el](?!\.)|[mµμn]?mol|mikrogram|gram|ie|iu|enheder|mmhg|[mc]m|kcal|kj"
+    r"|kr|kroner|år|uger|dage|timer|stk|celler|patienter)\b|%"
 )
 _HAS_UNIT = re.compile(rf"(?i) ?(?:{_UNIT})(?![-:])")
 _MEASURED = _before(
     rf"[<>≤≥]|[(/](?:{_UNIT})\)?|\b(?:n|uge|uger|dag|dage|måned|alder|vægt|højde|dosis|doser|puls"
     r"|antal|score|placebo|temperatur|blodtryk|\w*værdi(?:er)?|\w*måling(?:er)?|side|sider|kl)"
 )
-_IN_DECIMAL_OR_DOI = re.compile(r"(?:\d[.,]|\b10\.\d{4}/\S*)$")
+_IN_DECIMAL_OR_DOI = re.compile(r"(?:(?<!\d)\d[.,]|\b10\.\d{4}/\S*)$")
 _IN_CODE = re.compile(rf"\d(?:[.,:;/]|{_DASH})$|{_IN_DECIMAL_OR_DOI.pattern}")
 _IN_LINK = re.compile(r"(?:https?://|www\.)\S*$")
 _NUMBER_PRECEDES = re.compile(r"\d $")
+_WARD_OR_HOURS_PRECEDE = re.compile(r"(?:\b\d{4}|\bkl\.? ?[\d.:–-]+) $")
+_ANOTHER_PRECEDES = re.compile(r"(?<!\d)(?<!\d[.,/-])(?:\d ?){8}[,/]$")
 _NUMBER_FOLLOWS = re.compile(r" \d{1,4}(?![\w.:-])")
 
 
 def mask(text: str) -> str:
     """`text` with a mark from `MARKS` in place of each find."""
-    if "@" in text or "(at)" in text or "[at]" in text:
+    if "@" in text or (("(" in text or "[" in text) and _SPELLED_AT.search(text)):
         text = _EMAIL.sub(MARKS["email"], text)
     digits = text.encode(errors="replace").translate(_ZEROS).count(b"0")
     if digits >= 8 and _EIGHT_DIGITS.search(text):
         text = _FOREIGN_PHONE.sub(rf"\1{MARKS['phone']}", text)
-        text = mask_address(text)
+        text = _PLUS_PHONE.sub(_mask_plus_phone, mask_address(text))
         text = _PHONE.sub(lambda find: MARKS["phone"] if _is_phone(find) else find[0], text)
     return text
+
+
+def mask_paragraphs(paragraphs: Iterable[Paragraph]) -> Iterator[str]:
+    """Their masked texts. In a table, a number is also named by the head of its column."""
+    names: dict[int, str] = {}
+    for paragraph in paragraphs:
+        if paragraph.kind is not Kind.TABLE_ROW:
+            names = {}
+        elif not any(map(str.isdigit, paragraph.text)):
+            names = _column_names(paragraph.text)
+        yield _mask_row(paragraph.text, names) if names else mask(paragraph.text)
+
+
+def _column_names(head: str) -> dict[int, str]:
+    called = _CALLED_CPR, _CALLED_PHONE, _CALLED_PRODUCT, _CALLED_OTHER
+    return {
+        column: f" {found[0].strip(' .:')} "
+        for column, cell in enumerate(head.split("|"))
+        for pattern in called
+        if (found := pattern.search(cell[-CONTEXT_CHARACTERS:]))
+    }
+
+
+def _mask_row(row: str, names: dict[int, str]) -> str:
+    """Each name stands before its cell while the row is masked."""
+    cells = enumerate(row.split("|"))
+    named = "|".join(names.get(column, "") + cell for column, cell in cells)
+    cells = enumerate(mask(named).split("|"))
+    return "|".join(cell.removeprefix(names.get(column, "")) for column, cell in cells)
 
 
 def mask_address(url: str) -> str:
@@ -116,7 +157,7 @@ def _is_cpr(find: re.Match[str]) -> bool:
     (before, after), has_dash = _context(find), find["joint"] not in ("", " ", "_", "/")
     if _CALLED_CPR.search(before):
         return True
-    if len(find["year"]) == 4 or _CALLED_PRODUCT.search(before):
+    if len(find["year"]) == 4 or find["joint"] == "." or _CALLED_PRODUCT.search(before):
         return False
     if find["gap"]:  # Without the dash, this is a date and a time, or a row of numbers.
         return has_dash and " " not in find["joint"] and not _IN_CODE.search(before)
@@ -125,18 +166,29 @@ def _is_cpr(find: re.Match[str]) -> bool:
     return has_dash or not (is_in_hash or is_other or _HAS_UNIT.match(after))
 
 
+def _mask_plus_phone(find: re.Match[str]) -> str:
+    is_long = sum(map(str.isdigit, find[0])) >= 9
+    return MARKS["phone"] if is_long and not _HAS_UNIT.match(_context(find)[1]) else find[0]
+
+
 def _is_phone(find: re.Match[str]) -> bool:
-    before, after = _context(find)
+    (before, after), number = _context(find), find["number"]
     if _HAS_UNIT.match(after):
         return False
     if find["country"] or _CALLED_PHONE.search(before):
         return True
-    if " " in find["number"] and (_NUMBER_PRECEDES.search(before) or _NUMBER_FOLLOWS.match(after)):
+    if _INVITES_CALL.search(before):  # Also "Kontakt lægen ved et indtag på 2000-3000".
+        return number.count("-") != 1 or _has_phone_shape(number.replace("-", " "))
+    if number.count(" ") == 3:
+        before = _WARD_OR_HOURS_PRECEDE.sub("| ", before)
+    if " " in number and (_NUMBER_PRECEDES.search(before) or _NUMBER_FOLLOWS.match(after)):
         return False
-    others = _CALLED_PRODUCT, _CALLED_OTHER, _IN_CODE, _IN_LINK, _MEASURED
+    if _IN_CODE.search(before) and not _ANOTHER_PRECEDES.search(before):
+        return False
+    others = _CALLED_PRODUCT, _CALLED_OTHER, _IN_LINK, _MEASURED
     if any(context.search(before) for context in others):
         return False
-    return not after[:1].isalpha() and _has_phone_shape(find["number"])
+    return not after[:1].isalpha() and _has_phone_shape(number)
 
 
 def _has_phone_shape(number: str) -> bool:
@@ -149,7 +201,8 @@ def _has_phone_shape(number: str) -> bool:
         year_first = number[:2] == "20" and _is_date(number[6:], number[4:6], number[:4])
         return not (day_first or year_first or number.endswith("00000"))
     if len(groups) == 2:
-        return not all(1900 <= group < 2100 or group % 50 == 0 for group in groups)
+        is_round = all(1900 <= group < 2100 or group % 50 == 0 for group in groups)
+        return number[4] == " " and not is_round
     steps = {second - first for first, second in pairwise(groups)}
     is_scale = min(steps) > 0 and (len(steps) == 1 or all(group % 5 == 0 for group in groups))
     return len(groups) == 4 and not is_scale

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from corpus.document import Document, Paragraph, utc_now
-from corpus.masking import count_masks, mask, mask_address
+from corpus.masking import count_masks, mask, mask_address, mask_paragraphs
 from db.bulk import insert_rows
 from db.database import insert
 from db.removal_tables import removals
@@ -48,7 +48,7 @@ def prepare(document: Document) -> Prepared:
     """The part of storing that needs no database, so that workers can do it."""
     written = [paragraph.text for paragraph in document.paragraphs]
     kinds = [paragraph.kind for paragraph in document.paragraphs]
-    texts, masked = list(map(mask, written)), document
+    texts, masked = list(mask_paragraphs(document.paragraphs)), document
     # A hash of the unmasked text would give a CPR number away to anyone who tried them all.
     if texts != written:
         masked = replace(document, paragraphs=tuple(map(Paragraph, texts, kinds)))

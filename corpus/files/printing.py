@@ -13,7 +13,7 @@ from corpus.files.problems import Problems
 from corpus.files.reading import read_pieces
 from corpus.files.splitting import pieces_of
 from corpus.formats.extracted import Extracted
-from corpus.masking import mask
+from corpus.masking import mask_paragraphs
 
 
 def print_files(paths: Iterable[str], output: BinaryIO, text_column: str = "") -> Problems:
@@ -32,7 +32,7 @@ def print_files(paths: Iterable[str], output: BinaryIO, text_column: str = "") -
 
 
 def _line(_: None, piece: Whole | Entry, extracted: Extracted) -> bytes:
-    texts = [mask(paragraph.text) for paragraph in extracted.paragraphs]
+    texts = list(mask_paragraphs(extracted.paragraphs))
     line = json.dumps({"path": piece.label, "paragraphs": texts}, ensure_ascii=False)
     # A file name need not be valid Unicode, and JSON spells such a character in the same way.
     return f"{line}\n".encode(errors="backslashreplace")

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpus.cleaning import clean, stored_settings
-from corpus.masking import mask, mask_address
+from corpus.document import Kind, Paragraph
+from corpus.masking import mask, mask_address, mask_paragraphs
 from corpus.statistics import source_statistics
 from corpus.store import Change
 from db import schema
@@ -27,6 +28,7 @@ from tests.builders import document, store, stored, words
         "«cpr:3112994321», «cpr:290200 4001» og «cpr:150685–2345»",
         "Se «cpr:0101901234», sagsnr. «cpr:010190-1234» og 2020/dokument_«cpr:0101901234».pdf",
         "12;«cpr:0101901234»;tlf«phone:38663866»;tlf. «phone:+45 38 66 38 66» 8-15",
+        "12,«cpr:0101901234»,«cpr:0202851234»",
         "Hansen, «cpr:010190 - 1234».",
         "CPR«cpr:0101901234», cpr-nr.: «cpr:01.01.90 1234», personnummer «cpr:01011990-1234»",
         "Født «cpr:01.01.90-1234» | Stue 12 | «cpr:0202851234»",
@@ -39,6 +41,12 @@ from tests.builders import document, store, stored, words
         "Anne Hansen «phone:27 11 96 77», Vestergade 12 «phone:26147182», «phone:7534 5204».",
         "Afsnit 4012 | «phone:35 45 40 12» | hverdage",
         "Tel: «phone:+46 (0)8 501 01 00»",
+        "Fra udlandet: «phone:+33 1 57 63 23 23», Nuuk «phone:+299 34 40 00».",
+        "Tlf. «phone:35 45 35 45» l. 234, Jensen «cpr:0101801234» e. aftale, cpr «cpr:010180.1234»",
+        "Tlf «phone:35453545»/«phone:35453546»/«phone:20304050», mobil «phone:20 304050»",
+        "Vagt «phone:35453545»/«phone:35453546», Anne,«phone:27119677»,«phone:26147182»",
+        "Afsnit 2102 «phone:35 45 21 02», telefontid kl. 8-9 «phone:35 45 35 45»",
+        "Kontakt os på «phone:3545-3512» eller «email:anne(snabel-a)rm.dk»",
     ],
 )
 def test_personal_numbers_and_addresses_are_masked(marked):
@@ -66,6 +74,10 @@ def test_personal_numbers_and_addresses_are_masked(marked):
         "DI21.0, DE11.9, KJAB30, N02BE01, NPU02319, SNOMED CT 22298006, NCT23456789",
         "PMID: 23456789, CVR-nr. 29190623, doi:10.1177/0101901234, EudraCT 2010-023456-78",
         "0,23456789 og 23456789,5 og 10 mg @ 5 ml/t",
+        "Varenumre: 45678912, 45678913 og 45678914. PMID 23456789, 23456781",
+        "Kontakt lægen ved en stigning på 2000-3000",
+        "Set af samme person 12.03.2021 1430, 010180.1234, 25 125000",
+        "Ændring +1 250 000 000 celler, +12 15 18 20 og 5 +120 130 140",
     ],
 )
 def test_other_numbers_stay(text):
@@ -80,6 +92,23 @@ def test_any_date_and_serial_is_a_cpr_number_whatever_its_checksum(day, serial, 
 @pytest.mark.parametrize("piece", ["1", "1 ", "12-", "a", "a.", "a@", "a@a.", "tlf +1", "ring "])
 def test_long_runs_neither_hang_nor_hide_a_find(piece):
     assert mask(f"{piece * 20_000} og 010190-1234, a@b.dk").endswith(" og [CPR], [EMAIL]")
+
+
+def test_the_head_of_a_column_names_its_numbers():
+    rows = ["| Vagtens telefon | Varenr. | SNOMED", "| 20 30 40 50 | 45678912 | 22298006"]
+    rows += ["A | 20304050 | a@b.dk | 22298006 | 27119677", "Navn | Hjem | Arbejde"]
+    table = [Paragraph(row, Kind.TABLE_ROW) for row in [*rows, "B | 27119677 | 27119678"]]
+    assert list(mask_paragraphs(table))[1:] == [
+        "| [PHONE] | 45678912 | 22298006",
+        "A | [PHONE] | [EMAIL] | 22298006 | [PHONE]",
+        "Navn | Hjem | Arbejde",
+        "B | [PHONE] | [PHONE]",
+    ]
+
+
+def test_the_first_column_is_named_too():
+    table = [Paragraph(row, Kind.TABLE_ROW) for row in ("Tlf.: | Navn", "20304050 | Anne")]
+    assert list(mask_paragraphs(table)) == ["Tlf.: | Navn", "[PHONE] | Anne"]
 
 
 def test_addresses_lose_only_cpr_numbers():
