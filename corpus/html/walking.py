@@ -22,6 +22,7 @@ SILENT = names(
     "title video"
 )
 """Elements whose content is no text, or is struck out. `is_silent` knows the exceptions."""
+_LABELS = HEADINGS | names("dt th summary")
 _FOLDING_ATTRIBUTES = ("aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle")
 _FOLDING_NAME = re.compile("[Aa]ccordion|[Cc]ollaps")
 
@@ -54,13 +55,15 @@ def walk(root: LexborNode) -> Iterator[tuple[Step, LexborNode, str]]:
 
 
 def is_silent(node: LexborNode) -> bool:
-    """For an element of `SILENT`. The heading of a folded panel is the button that opens it."""
+    """For an element of `SILENT`. A button is text where it heads a panel, a tab or a column, or
+    is a word in a sentence."""
     if node.tag != "button":
         return True
     parent = node.parent
     around = (parent, parent.parent) if parent else ()
-    is_heading = any(outer and (outer.tag in HEADINGS or outer.tag == "dt") for outer in around)
-    return not (is_heading or opens_panel(node))
+    is_heading = any(outer and outer.tag in _LABELS for outer in around)
+    is_word = all(each and (each.text_content or "").strip() for each in (node.prev, node.next))
+    return not (is_heading or is_word or opens_panel(node) or node.attrs.sget("role") == "tab")
 
 
 def opens_panel(node: LexborNode) -> bool:

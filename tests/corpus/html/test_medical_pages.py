@@ -201,3 +201,13 @@ def test_a_name_in_a_sentence_drops_nothing_and_a_dropped_block_joins_nothing():
 def test_long_comments_do_not_make_the_text_seem_small():
     page = f"<div class=paywall><p>{PROSE}</p></div><div id=comments>{PROSE * 5}</div>"
     assert texts(page) == [PROSE]
+
+
+def test_buttons_that_are_tabs_column_heads_or_words_stay():
+    page = (
+        "<p>Mål <button>eGFR</button> først.</p><p><button>Udskriv</button></p>"
+        "<div role=tablist><button role=tab>Børn</button></div><div role=tabpanel><table>"
+        "<tr><th><button>Vægt</button><th><button>Dosis</button><tr><td>10<td>5</table></div>"
+    )
+    found = texts(f"<h1>Feber</h1><p>{PROSE}</p>{page}")
+    assert found[2:] == ["Mål eGFR først.", "Børn", "Vægt | Dosis", "10 | 5"]
