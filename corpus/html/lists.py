@@ -33,12 +33,17 @@ class Numbering:
         self.number = number + self.step
         if not (kind := _type_of(item, self.type)):
             return ""
-        text = str(number)
-        if kind in "aA" and 0 < number <= 26:
-            text = chr(ord("a") + number - 1)
-        elif kind in "iI" and 0 < number < 40:
-            text = "x" * (number // 10) + _ROMAN_ONES[number % 10]
-        return f"{text.upper() if kind.isupper() else text}."
+        return f"{numeral(number, kind)}."
+
+
+def numeral(number: int, kind: str) -> str:
+    """`kind` is how the first is written: 1, a, A, i or I."""
+    text = str(number)
+    if kind in "aA" and 0 < number <= 26:
+        text = chr(ord("a") + number - 1)
+    elif kind in "iI" and 0 < number < 40:
+        text = "x" * (number // 10) + _ROMAN_ONES[number % 10]
+    return text.upper() if kind.isupper() else text
 
 
 def _integer(node: LexborNode, attribute: str, default: int) -> int:

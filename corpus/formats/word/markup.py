@@ -17,6 +17,7 @@ from corpus.formats.word.elements import (
 )
 from corpus.formats.word.equations import equation_markup
 from corpus.formats.word.fields import Fields, symbol_of
+from corpus.formats.word.numbering import Numbering
 from corpus.formats.word.styles import Styles
 from corpus.formats.word.symbols import as_drawn
 from corpus.formats.word.tables import table_markup
@@ -42,7 +43,7 @@ class _Line:
     boxes: list[str] = field(default_factory=list)
     """Text boxes are anchored anywhere in a sentence, and are read after its paragraph."""
 
-    def markup(self, tag: str) -> str:
+    def markup(self, tag: str, label: str = "") -> str:
         # Word cuts runs at will, and `1,5` in three raised runs is one exponent.
         parts = []
         for script, runs in groupby(self.runs, lambda run: run[0]):
@@ -50,11 +51,15 @@ class _Line:
             parts.append(f"<{script}>{text}</{script}>" if script else text)
         # With only a space between them, 5 and 100 would read as 5 100.
         text = _TAB_BETWEEN_DIGITS.sub(" | ", "".join(parts))
+        if label and text.strip():
+            is_run_in = label[-1].isdigit() and text.lstrip()[0].isdigit()
+            text = f"{escape(label)}{'.' if is_run_in else ''} {text}"
         return (f"<{tag}>{text}</{tag}>" if text else "") + "".join(self.boxes)
 
 
 class Writer:
-    def __init__(self, styles: Styles) -> None:
+    def __init__(self, styles: Styles, numbering: Numbering) -> None:
+        self._numbering = numbering
         self._styles = styles
         self._fields = Fields()
         self.cited: dict[tuple[str, str], int] = {}
@@ -74,7 +79,8 @@ class Writer:
             # A paragraph whose mark is deleted runs on into the next.
             if not any(name_of(each) in ("del", "moveFrom") for each in own.get("rPr", ())):
                 tag = self._styles.tag_of(own)
-                output.append(line.markup(tag) if tag else "")
+                label = self._numbering.label(self._styles.list_of(own))
+                output.append(line.markup(tag, label) if tag else "")
                 line = _Line()
         return "".join(output) + line.markup("p")
 

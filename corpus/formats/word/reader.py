@@ -7,6 +7,7 @@ from corpus.formats.extracted import Extracted
 from corpus.formats.package import Element, Package, resolve
 from corpus.formats.word.elements import attribute
 from corpus.formats.word.markup import Writer
+from corpus.formats.word.numbering import Numbering
 from corpus.formats.word.styles import Styles
 from corpus.formats.word.symbols import UNKNOWN
 from corpus.html.blocks import paragraphs_of
@@ -20,7 +21,10 @@ def read_docx(data: bytes) -> Extracted:
     of_package = _related(package, "")
     main = of_package.get("officeDocument", "word/document.xml")
     parts = _related(package, main)
-    writer = Writer(Styles(_part(package, parts.get("styles", "word/styles.xml"))))
+    writer = Writer(
+        Styles(_part(package, parts.get("styles", "word/styles.xml"))),
+        Numbering(_part(package, parts.get("numbering", "word/numbering.xml"))),
+    )
     paragraphs = list(_paragraphs(writer.blocks(package.xml(main))))
     notes = {
         (kind, attribute(note, "id")): note

@@ -30,6 +30,11 @@ class Styles:
             return "p" if value(settings_in(settings["numPr"]), "numId") == "0" else "li"
         return "li" if re.match("list ?(bullet|number)", name) else "p"
 
+    def list_of(self, own: Settings) -> Settings:
+        """The list that a paragraph is in, and its level. Either may come from the style."""
+        inherited = self._inherited(value(own, "pStyle"), "pPr")
+        return settings_in(inherited.get("numPr", ())) | settings_in(own.get("numPr", ()))
+
     def of_run(self, own: Settings, paragraph_style: str) -> Settings:
         inherited = self._inherited(paragraph_style, "rPr")
         return inherited | self._inherited(value(own, "rStyle"), "rPr") | own

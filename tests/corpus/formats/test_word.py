@@ -189,3 +189,26 @@ def test_an_entity_cannot_bring_in_a_local_file(tmp_path):
 def test_an_unreadable_file_is_named_with_its_cause(data, cause):
     with pytest.raises(UserError, match=f"^a.docx {cause}"):
         extract(data, "a.docx")
+
+
+def test_automatic_numbers_are_those_that_word_shows():
+    def level(depth, form, text):
+        settings = f'<w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/>'
+        return f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/>{settings}</w:lvl>'
+
+    def item(key, depth=0):
+        return f'<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{key}"/></w:numPr>'
+
+    levels = level(0, "decimal", "%1") + level(1, "lowerLetter", "%1.%2)") + level(2, "bullet", "o")
+    again = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride>'
+    numbering = f'<w:abstractNum w:abstractNumId="7">{levels}</w:abstractNum>' + "".join(
+        f'<w:num w:numId="{key}"><w:abstractNumId w:val="7"/>{more}</w:num>'
+        for key, more in ((1, ""), (2, again))
+    )
+    styles = f'<w:style w:styleId="Trin"><w:pPr>{item(1)}</w:pPr></w:style>'
+    styled = '<w:pStyle w:val="Trin"/>'
+    settings = [styled, item(1, 1), item(1, 2), item(1, 1), item(1), item(1, 1), styled + item(0)]
+    body = "".join(paragraph("A", settings=each) for each in [*settings, item(2)])
+    body += paragraph("500 mg", settings=item(2))
+    found = texts(docx(body, numbering=numbering, styles=styles))
+    assert found == ["1 A", "1.a) A", "A", "1.b) A", "2 A", "2.a) A", "A", "1 A", "2. 500 mg"]
