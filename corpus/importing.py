@@ -75,7 +75,8 @@ def import_files(database: Database, settings: ImportSettings) -> ImportSummary:
             closing(read_pieces(jobs, _prepare)) as outcomes,
         ):
             for file, read in groupby(outcomes, lambda each: each[0]):
-                _store(database, writer, tasks[file], _metered(read, tasks[file], meter), problems)
+                metered = _metered(read, tasks[file], meter)
+                _store(database, writer, tasks[file], metered, problems, plan.banned)
         writer.commit()
     skipped = Counter({Change.UNCHANGED: plan.unchanged, Change.REMOVED: plan.removed})
     return ImportSummary(settings.source, writer.changes + skipped, writer.retired, problems)
@@ -124,10 +125,16 @@ def _prepare(file: KnownFile, piece: Whole | Entry, extracted: Extracted) -> Pre
 
 
 def _store(
-    database: Database, writer: Writer, task: Task, read: Iterable[Read], problems: Problems
+    database: Database,
+    writer: Writer,
+    task: Task,
+    read: Iterable[Read],
+    problems: Problems,
+    banned: frozenset[int],
 ) -> None:
     """Store one file's documents, and retire those that it has lost."""
     file, count, failed, is_whole = task.known, 0, [], True
+    removed = []
     may_retire = bool(task.stored and not task.receipt)
     with closing(Tally()) as present:
         for _, piece, outcome in read:
@@ -143,6 +150,8 @@ def _store(
                     writer.note(file, Receipt(""))
                 count += 1
                 writer.add(outcome.result)
+                if outcome.result.id in banned:
+                    removed.append(outcome.result.id)
                 if may_retire:
                     present.add(outcome.result.id)
         if is_whole and not count and not failed:
@@ -155,8 +164,9 @@ def _store(
             writer.retire(
                 key for key in _ids(database, file) if key not in present and key not in kept
             )
-    earlier = task.receipt.documents if task.receipt else 0
-    writer.note(file, Receipt(task.reading, earlier + count, tuple(failed)))
+    earlier = task.receipt or Receipt("")
+    stored = earlier.documents + count - len(removed)
+    writer.note(file, Receipt(task.reading, stored, tuple(failed), (*earlier.removed, *removed)))
 
 
 def _ids(database: Database, file: KnownFile) -> Iterator[int]:

@@ -43,7 +43,9 @@ class Plan:
     unchanged: int = 0
     """Documents."""
     removed: int = 0
-    """Files."""
+    """Files, and documents of unchanged files."""
+    banned: frozenset[int] = frozenset()
+    """The ids of the source's removed documents."""
 
 
 def plan_import(
@@ -55,6 +57,8 @@ def plan_import(
         names, receipts = FileNames(connection, settings.source), stored_receipts(connection)
         counts = _document_counts(connection, settings.source)
         any_removed = connection.scalar(sa.select(removals.c.id).limit(1)) is not None
+        banned = sa.select(removals.c.id).filter_by(source=settings.source)
+        plan.banned = frozenset(connection.scalars(banned))
         for file, path, size, checksum in checked:
             if any_removed and is_file_removed(connection, path, checksum):
                 plan.removed += 1
@@ -65,7 +69,12 @@ def plan_import(
             taken.add(known.name)
             reading = reading_of(known, suffix_of(file.path), settings.text_column)
             receipt, stored = receipts.get(receipt_key(known)), counts[known.name]
-            if receipt and (receipt.reading, receipt.documents) == (reading, stored):
+            if (
+                receipt
+                and (receipt.reading, receipt.documents) == (reading, stored)
+                and plan.banned.issuperset(receipt.removed)
+            ):
+                plan.removed += len(receipt.removed)
                 plan.unchanged += stored
                 plan.moved += [known] if known != names.stored.get(known.name) else []
             else:

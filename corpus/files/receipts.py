@@ -20,9 +20,11 @@ class Receipt(NamedTuple):
     reading: str
     """Stands for the file's bytes, the settings and the code. Empty while it is being stored."""
     documents: int = 0
-    """How many it gave. If the database has fewer now, some were removed."""
+    """How many were stored. If the database has fewer now, some have been removed since."""
     failed: tuple[int, ...] = ()
     """The ids of the members that could not be read. Only they are tried again."""
+    removed: tuple[int, ...] = ()
+    """The ids of those that `meda remove` kept out. If one is let in, the file is read again."""
 
 
 def stored_receipts(connection: sa.Connection) -> dict[str, Receipt]:

@@ -13,7 +13,7 @@ import pytest
 from corpus import importing
 from corpus.files.writing import Writer
 from corpus.importing import import_files
-from corpus.removal import remove
+from corpus.removal import allow, remove
 from corpus.settings.importing import ImportSettings
 from corpus.store import Change
 from meda_core.errors import UserError
@@ -284,3 +284,16 @@ def test_what_was_removed_is_left_out_and_counted(database, tmp_path):
     remove(database, [], "bøger")
     with pytest.raises(UserError, match="'bøger' was removed"):
         run(database, tmp_path / "a.jsonl")
+
+
+def test_a_file_with_a_removed_document_is_read_again_only_once(database, tmp_path, monkeypatch):
+    path = tmp_path / "a.jsonl"
+    path.write_bytes(jsonl(*({"url": f"https://a.dk/{n}", "text": n} for n in "AB")))
+    run(database, path)
+    remove(database, ["https://a.dk/A"])
+    first = str(run(database, path))
+    with monkeypatch.context() as patch:
+        patch.delattr(importing, "pieces_of")
+        assert str(run(database, path)) == first
+    allow(database, ["https://a.dk/A"])
+    assert run(database, path).changes == {Change.NEW: 1, Change.UNCHANGED: 1}
