@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import FileLock, Timeout
-
 from meda_core.errors import UserError, require
 
 LITTER = frozenset((".DS_Store", "Thumbs.db", "desktop.ini"))
@@ -58,6 +56,8 @@ def atomic_folder(path: Path) -> Iterator[Path]:
 @contextmanager
 def sole_writer(folder: Path, name: Path) -> Iterator[None]:
     """Create `folder` and keep other meda processes out of it. `name` is used in the error."""
+    from filelock import FileLock, Timeout  # Every command loads this module, and few lock.
+
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / ".lock").acquire(blocking=False)

@@ -5,14 +5,10 @@ from contextlib import closing
 from pathlib import Path
 
 from corpus.files.archives import is_archive, unpack
-from corpus.files.data_sets import read_data_set
 from corpus.files.listing import File
 from corpus.files.pieces import Piece, Problem, Whole
 from corpus.files.tally import Tally
 from meda_core.errors import UserError, require
-from meda_core.records import TABLE_SUFFIXES, suffix_of
-
-DATA_SET_SUFFIXES = (*TABLE_SUFFIXES, ".parquet")
 
 
 def pieces_of(file: File, folder: Path, text_column: str) -> Iterator[Piece]:
@@ -34,7 +30,7 @@ def _pieces(file: File, folder: Path, text_column: str) -> Iterator[Piece]:
     is_packed = is_archive(file)
     with closing(Tally()) as addresses:
         for inner, share in unpack(file, folder) if is_packed else [(file, 1.0)]:
-            if suffix_of(inner.path) not in DATA_SET_SUFFIXES and not is_archive(inner):
+            if not (_is_data_set(inner.path) or is_archive(inner)):
                 yield Whole(
                     label=inner.label,
                     share=share,
@@ -47,6 +43,16 @@ def _pieces(file: File, folder: Path, text_column: str) -> Iterator[Piece]:
             elif inner.problem:
                 yield Problem(label=inner.label, share=share, message=inner.problem)
             else:
+                from corpus.files.data_sets import read_data_set
+
                 yield from read_data_set(inner, share, text_column, folder, addresses)
                 if is_packed:
                     inner.path.unlink()
+
+
+def _is_data_set(path: Path) -> bool:
+    if path.suffix in (".html", ".pdf"):  # These need not wait for the readers of tables to load.
+        return False
+    from meda_core.records import TABLE_SUFFIXES, suffix_of
+
+    return suffix_of(path) in (*TABLE_SUFFIXES, ".parquet")

@@ -18,7 +18,8 @@ def test_extract_prints_a_masked_line_a_file_and_names_what_it_cannot_read(meda,
 
 def test_extract_needs_no_database_or_crawler(tmp_path):
     (tmp_path / "a.html").write_text("<p>A</p>")
-    absent = "sys.modules.update(sqlalchemy=None, scrapy=None, pyarrow=None, pypdfium2=None)"
+    unused = "sqlalchemy scrapy pyarrow pypdfium2 filelock markdown_it meda_core.records"
+    absent = f"sys.modules.update(dict.fromkeys({unused.split()}))"
     program = f"import sys; {absent}; from meda.cli import main; main()"
     printed = subprocess.check_output([sys.executable, "-c", program, "extract", tmp_path])
     assert json.loads(printed)["paragraphs"] == ["A"]
