@@ -16,6 +16,7 @@ META_NAME = "department"
 MAX_NAME_CHARACTERS = 500
 SENTENCE_WORDS = 6
 
+_SUBHEADINGS = ("h2", "h3", "h4", "h5", "h6")
 _ENTRIES = re.compile(r"\s*[¤;\n]\s*")
 _LEVELS = re.compile(r"\s*(?:[>›»|\\/,()]|\s[-–]\s)\s*")
 _WHOLE_HOSPITAL = re.compile(r"(?i:.*(?:sygehus|hospital).*|region \w+)|(?!HR|IT)[A-Z]{2,4}")
@@ -40,12 +41,10 @@ def departments_of(tree: LexborHTMLParser, source: Source) -> Departments:
         found.clear()
     owners += _entries(found.get(label.casefold(), "") for label in source.department_labels)
     audience = _entries(found.get(label.casefold(), "") for label in source.audience_labels)
-    excluded = {normalise(name).casefold() for name in source.excluded_departments}
+    excluded = set(map(_letters, source.excluded_departments)) - {""}
 
     def is_excluded(entry: str) -> bool:
-        return any(
-            name.casefold().strip(".") in excluded for name in (entry, *_LEVELS.split(entry))
-        )
+        return any(_letters(name) in excluded for name in (entry, *_LEVELS.split(entry)))
 
     # In "Sygehus Lillebælt, Service" the comma parts levels, and in "Kirurgi, Service" users.
     users = [user.strip() for entry in audience for user in entry.split(",")]
@@ -54,6 +53,10 @@ def departments_of(tree: LexborHTMLParser, source: Source) -> Departments:
         "; ".join(owners or audience),
         any(map(is_excluded, owners)) or (bool(users) and all(map(is_excluded, users))),
     )
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, normalise(name).casefold()))
 
 
 def _entries(values: Iterable[str]) -> list[str]:
@@ -71,7 +74,9 @@ def _is_name(text: str) -> bool:
 def _label_pattern(labels: tuple[str, ...]) -> re.Pattern[str]:
     """A label with its colon and what follows up to the next field, or a label alone."""
     names = "|".join(re.escape(label).replace(r"\ ", r"\s+") for label in labels) or "(?!)"
-    return re.compile(rf"(?i)(?:^|[|·•]|\s\s)\s*({names})\s*(?::([^|·•]*)|$)")
+    start = rf"^|[|·•]|\s\s|[.,;]\s(?=(?:{names}):)"
+    next_field = rf"[|·•]|$|[.,;]?\s(?:{names}|(?-i:[A-ZÆØÅ])\w+):|\.\s[\w ]{{1,30}}:"
+    return re.compile(rf"(?i)(?:{start})\s*({names})\s*(?::\s*([^|·•]*?)(?={next_field})|$)")
 
 
 def _properties(tree: LexborHTMLParser, *labels: tuple[str, ...]) -> Iterator[tuple[str, str]]:
@@ -79,11 +84,23 @@ def _properties(tree: LexborHTMLParser, *labels: tuple[str, ...]) -> Iterator[tu
     for meta in tree.css("meta[name]"):
         yield meta.attrs.sget("name").casefold(), meta.attrs.sget("content")
     pattern = _label_pattern(sum(labels, ()))
+    has_properties = is_past_them = False
     for node in tree.body.traverse(include_text=True) if tree.body else ():
+        is_past_them |= has_properties and node.tag in _SUBHEADINGS
         text = node.text_content if node.is_text_node else None
         for match in pattern.finditer(text.strip()) if text and len(text) < 1000 else ():
+            # In the text, "Organisation" without a colon is a heading or a table's cell.
+            if (is_past_them and match[2] is None) or _is_inside(node, ("nav",)):
+                continue
             if value := (match[2] or "").strip() or _value_after(node):
+                has_properties |= not _is_inside(node, _SUBHEADINGS)
                 yield normalise(match[1]).casefold(), value
+
+
+def _is_inside(node: LexborNode | None, tags: tuple[str, ...]) -> bool:
+    while node is not None and node.tag not in tags:
+        node = node.parent
+    return node is not None
 
 
 def _value_after(label: LexborNode) -> str:
