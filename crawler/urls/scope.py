@@ -107,7 +107,7 @@ class Scope:
             return Outcome.TOO_LONG
         if repeats_itself(path):
             return Outcome.ENDLESS
-        if is_media(path):
+        if is_media(path) and self.source.protocol != "wikipedia":  # "Node.js" is an article.
             return Outcome.UNSUPPORTED
         if self._is_outside(path) and role is not Role.SITEMAP and address.path not in self._starts:
             return Outcome.OUTSIDE

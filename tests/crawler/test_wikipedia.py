@@ -121,6 +121,10 @@ def test_with_both_down_the_message_offers_a_file_of_titles(serve):
         titles_at(serve({}))
 
 
+def test_a_title_may_end_as_a_file_does():
+    assert Scope(WIKIPEDIA).link("https://da.wikipedia.org/wiki/Node.js").refusal is None
+
+
 @pytest.mark.parametrize("contact", ["", "mig"])
 def test_the_live_site_needs_a_contact(contact):
     with pytest.raises(UserError, match="MEDA_CONTACT"):
