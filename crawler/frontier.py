@@ -13,6 +13,7 @@ from crawler.history import CrawlRow, latest_crawl, rules_digest, start_digest
 from crawler.sources import Source
 from crawler.storage import write_documents, write_pages
 from crawler.summary import CrawlSummary
+from crawler.urls.combinations import Combinations
 from crawler.visits import Link, Outcome, Role, Target, Validators, Visit
 from db.crawl_tables import crawl_urls, crawls
 from db.database import Database
@@ -22,6 +23,8 @@ MAX_REFUSALS = 1_000_000
 """Refused links are remembered, so that each counts once. Past this many they go uncounted."""
 RECENT_LINKS = 20_000
 """So many links are known without asking the database. Most of a page's are its menus."""
+LISTED_DEPTH = 3
+"""Start points and nested sitemaps reach this far, and what they list is not an endless space."""
 
 _NO_VALIDATORS = {"etag": None, "last_modified": None, "cached_outcome": None}
 _WORTH_ANOTHER_TRY = (Outcome.FAILED, Outcome.LIST_FAILED, Outcome.CLOSED, Outcome.SHELL)
@@ -40,6 +43,7 @@ class Frontier:
         self._digests = {"rules": rules_digest(source), "start": start_digest(source)}
         self._recent: set[Link] = set()
         self._removed: set[int] = set()
+        self._combinations, self._counted_depth = Combinations(source.max_combinations), -1
         self._crawl_id = self._known = self._refused = 0
         self.waiting = 0
         """How many addresses are in the queue."""
@@ -89,6 +93,8 @@ class Frontier:
         query = sa.select(crawl_urls).where(self._mine, crawl_urls.c.outcome.is_(None))
         with self._database.read() as connection:
             rows = connection.execute(query.order_by(crawl_urls.c.depth).limit(limit)).all()
+            if rows:
+                self._count_down_to(connection, rows[0].depth)
         return [
             Target(
                 row.url,
@@ -149,6 +155,15 @@ class Frontier:
             ).one()
         return CrawlSummary.of(self._source.name, outcomes, stored, retired)
 
+    def _count_down_to(self, connection: sa.Connection, depth: int) -> None:
+        """Whole levels are counted, so that timing and interruptions decide no refusal."""
+        if depth > self._counted_depth:
+            levels = crawl_urls.c.depth.between(self._counted_depth + 1, depth)
+            query = sa.select(crawl_urls.c.url).where(self._mine, levels)
+            for url in filter(None, connection.scalars(query.execution_options(yield_per=1000))):
+                self._combinations.add(url)
+            self._counted_depth = depth
+
     def _latest(self, connection: sa.Connection) -> CrawlRow | None:
         return latest_crawl(connection, *(crawls.c[k] == v for k, v in self._owner.items()))
 
@@ -200,4 +215,6 @@ class Frontier:
             return Outcome.REMOVED
         if depth > self._source.max_depth:
             return Outcome.TOO_DEEP
+        if depth > LISTED_DEPTH and self._combinations.is_one_more(url):
+            return Outcome.COMBINED
         return Outcome.TOO_MANY if self._known >= self._source.max_urls else None

@@ -86,7 +86,9 @@ class Source:
     max_depth: int = 100
     """The most links and redirects between a start point and a page."""
     max_urls: int = 500_000
-    """The most addresses that are queued, which ends an endless space of addresses."""
+    """The most addresses that are queued."""
+    max_combinations: int = 2000
+    """A section that has so many addresses made of the same few parts is taken for endless."""
     max_page_bytes: int = 10 * 2**20
     """The size of the largest page that is read, after decompression."""
     max_file_bytes: int = 100 * 2**20
@@ -111,7 +113,7 @@ class Source:
         )
         for field in ("max_depth", "category_depth"):
             require(getattr(self, field) >= 0, f"{field} must be 0 or more.")
-        for field in ("max_urls", "max_page_bytes", "max_file_bytes"):
+        for field in ("max_urls", "max_combinations", "max_page_bytes", "max_file_bytes"):
             require(getattr(self, field) > 0, f"{field} must be 1 or more.")
 
     def _check_addresses(self) -> None:

@@ -34,6 +34,7 @@ class Outcome(StrEnum):
     CLOSED = "robots.txt_unreachable"
     TOO_DEEP = "beyond_max_depth"
     TOO_MANY = "beyond_max_urls"
+    COMBINED = "beyond_max_combinations"
     TOO_LONG = "address_too_long"
     ENDLESS = "address_repeats_itself"
     # Asked for, without a page in return.

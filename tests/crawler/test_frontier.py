@@ -1,4 +1,5 @@
 import dataclasses
+import datetime
 import pickle
 
 import pytest
@@ -21,7 +22,7 @@ def kept(target, *links):
 def crawl(database, source, links_of=lambda url: (), mirror=""):
     frontier = Frontier(database, source, mirror)
     frontier.begin([Link("/")])
-    while window := frontier.take(2):
+    while window := frontier.take(200):
         frontier.commit([kept(target, *links_of(target.url)) for target in window])
     return frontier.finish()
 
@@ -37,6 +38,40 @@ def test_an_endless_site_ends_at_the_limits(database, limit, expected):
     source = dataclasses.replace(NETDOKTOR, **limit)
     summary = crawl(database, source, lambda url: ("/", f"{url}a", f"{url}b"))
     assert str(pickle.loads(pickle.dumps(summary))) == f"netdoktor: {expected}"
+
+
+def calendar(url):
+    day = datetime.date.fromisoformat(url[-10:]) if "=" in url else datetime.date(2020, 1, 1)
+    return [f"http://x/kalender?d={day + datetime.timedelta(n)}" for n in (-30, -7, -1, 1, 7, 30)]
+
+
+def filters(url):
+    chosen = set(url.partition("?")[2].split("&")) - {""}
+    return ["http://x/soeg?" + "&".join(sorted({*chosen, f"f={n}"})) for n in range(14)]
+
+
+def growing(url):
+    return [f"{url}{name}/" for name in "abc"] if "http" in url else ["http://x/mappe/"]
+
+
+@pytest.mark.parametrize("links_of", [calendar, filters, growing])
+def test_a_space_that_combines_a_few_parts_ends_early(database, links_of):
+    summary = crawl(database, dataclasses.replace(NETDOKTOR, max_combinations=100), links_of)
+    assert Outcome.COMBINED in summary.skipped and summary.kept < 1500
+
+
+def test_numbered_pages_go_on_beside_an_endless_space(database):
+    def links_of(url):
+        if "/mappe/" in url and "side" not in url:
+            return growing(url)
+        number = int(url.rpartition("/")[2] or 0)
+        pages = [f"http://x/mappe/side/{n}" for n in (number + 1, number + 2) if n <= 30]
+        return ["http://x/mappe/", *pages]
+
+    summary = crawl(database, dataclasses.replace(NETDOKTOR, max_combinations=100), links_of)
+    with database.read() as connection:
+        pages = connection.execute(documents.select().where(documents.c.url.contains("side")))
+        assert len(pages.all()) == 30 and Outcome.COMBINED in summary.skipped
 
 
 def test_a_visit_that_cannot_be_committed_whole_leaves_nothing(database):
