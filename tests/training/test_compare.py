@@ -84,6 +84,13 @@ def test_a_sample_of_the_training_rows_keeps_the_proportions(data):
     assert sorted(sampled.data.train.labels) == [0] * 5 + [1] * 5
 
 
+def test_only_the_sampled_rows_count_as_seen_in_training(data):
+    [whole], [sampled] = (data_sets([data], quick("any", train_rows=n)) for n in (None, 30))
+    seen = [text in sampled.data.train.texts for text in sampled.data.test.texts]
+    assert sampled.data.test_seen == seen != whole.data.test_seen
+    assert f"{sum(seen)} of 20 test texts occur" in " ".join(sampled.data.notes)
+
+
 def test_the_preset_is_the_papers_fifteen_runs_for_each_kind(tmp_path):
     settings = CompareSettings(models=("any",), **COMPARE_PRESETS["meda-bert"])
     for model in ("bert", "cc.da.300.bin"):

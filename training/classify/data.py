@@ -20,7 +20,7 @@ from training.classify.examples import (
 )
 from training.classify.labels import label_key, name_classes, refuse_private_labels
 from training.classify.patient_ids import CPR
-from training.classify.splitting import split_off
+from training.classify.splitting import sample, split_off
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,9 @@ class LabelledData:
         return value_checksum([self.classes, [(split.texts, split.labels) for split in splits]])
 
 
-def read_labelled(path: Path, settings: DataSettings) -> LabelledData:
+def read_labelled(
+    path: Path, settings: DataSettings, train_rows: int | None = None
+) -> LabelledData:
     """From one file, or a folder with a file for each split. Missing splits come out of `train`."""
     paths, unread = find_files(path)
     files = {split: read_file(file, settings) for split, file in paths.items()}
@@ -70,6 +72,9 @@ def read_labelled(path: Path, settings: DataSettings) -> LabelledData:
     classes = name_classes(splits["train"])
     require(len(classes) > 1, f"The training rows of {path} need two or more labels.")
     _refuse_unseen_labels(splits["validation"] + splits["test"], classes)
+    if train_rows is not None and train_rows < (rows := len(splits["train"])):
+        splits["train"] = sample(splits["train"], train_rows)
+        notes.append(f"Training used a sample of {train_rows:,} of the {rows:,} training rows.")
     trained = {example.text_key for example in splits["train"]}
     seen = [example.text_key in trained for example in splits["test"]]
     notes += notes_on(splits, classes, seen)

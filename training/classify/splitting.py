@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from hashlib import sha256
 
-from meda_core.errors import UserError
+import numpy as np
+
+from meda_core.errors import UserError, require
 from training.classify.examples import Example, name_rows
 from training.classify.labels import FEW_EXAMPLES, label_key
 
@@ -21,6 +23,17 @@ def split_off(examples: Sequence[Example], held_out: Sequence[str]) -> dict[str,
     if any(len(splits[name]) < LEAST_SHARE * len(examples) for name in held_out):
         raise UserError(_why_not(clusters, held_out))
     return {name: sorted(part, key=_rank) for name, part in splits.items()}
+
+
+def sample(examples: Sequence[Example], size: int) -> list[Example]:
+    """With every class, in its proportion, and the same each time."""
+    _, labels = np.unique([label_key(each.label) for each in examples], return_inverse=True)
+    counts, random = np.bincount(labels), np.random.default_rng(0)
+    require(size >= len(counts), f"train_rows must be {len(counts)} or more: one for each class.")
+    place = np.empty(len(labels))
+    for label, count in enumerate(counts):
+        place[labels == label] = random.permutation(count) / count
+    return [examples[row] for row in np.sort(np.argsort(place, kind="stable")[:size])]
 
 
 def _rank(example: Example) -> tuple[bytes, str, str, str]:

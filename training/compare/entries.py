@@ -1,6 +1,5 @@
 """The rows and columns of a comparison: its models and its data sets."""
 
-import dataclasses
 import json
 import logging
 import re
@@ -10,13 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from transformers import AutoConfig
 
 from meda_core.errors import UserError, require
 from meda_core.files import value_checksum
 from meda_core.tokenizer import TextEncoder, loading
-from training.classify.data import LabelledData, Split, read_labelled
+from training.classify.data import LabelledData, read_labelled
 from training.compare.settings import CompareSettings
 from training.embed.paths import is_vectors
 from training.models import model_identity
@@ -74,7 +72,7 @@ def data_sets(paths: Sequence[Path], settings: CompareSettings) -> list[DataSet]
     paths = list({path.resolve(): path for path in paths}.values())
     found = []
     for path, name in zip(paths, _short_names(list(map(str, paths))), strict=True):
-        data = _sampled(read_labelled(path, settings.common().columns), settings.train_rows)
+        data = read_labelled(path, settings.common().columns, settings.train_rows)
         for note in data.notes:
             logger.info("%s: %s", name, note)
         found.append(DataSet(name, _folder_name(path.resolve().stem, data.checksum()), data))
@@ -135,19 +133,3 @@ def _folder_name(name: str, identity: str) -> str:
     """Changed weights or data get a new folder, so no old run is taken for theirs."""
     plain = re.sub(r"[^\w-]+", "-", name)[:40].strip("-")
     return f"{plain}-{value_checksum(identity)[:8]}"
-
-
-def _sampled(data: LabelledData, size: int | None) -> LabelledData:
-    """`size` training rows, with the classes in their proportions, and the same for every run."""
-    train = data.train
-    if size is None or size >= len(train.texts):
-        return data
-    require(size >= len(data.classes), f"train_rows must be {len(data.classes)} or more.")
-    labels, random = np.array(train.labels), np.random.default_rng(0)
-    place = np.empty(len(labels))
-    for label, count in enumerate(np.bincount(labels)):
-        place[labels == label] = random.permutation(count) / count
-    chosen = np.sort(np.argsort(place, kind="stable")[:size]).tolist()
-    sample = Split([train.texts[row] for row in chosen], [train.labels[row] for row in chosen])
-    note = f"Training used a sample of {size:,} of the {len(labels):,} training rows."
-    return dataclasses.replace(data, train=sample, notes=[*data.notes, note])
