@@ -47,3 +47,11 @@ def test_it_learns_by_default_and_its_folder_needs_nothing_else(meda, tmp_path):
     moved = (tmp_path / "lstm").rename(tmp_path / "moved")
     predictions = front_door.load(moved).predict(["du med på FEBER", "og en ukendt tablet"])
     assert [each.label for each in predictions] == ["symptom", "dosering"]
+
+
+def test_vectors_that_were_written_over_are_not_used_for_prediction(tmp_path):
+    vectors = write_vectors(tmp_path / "ord.vec")
+    train(write_data(tmp_path / "data"), tmp_path / "lstm", vectors, max_steps=1)
+    write_vectors(vectors, scale=-1)
+    with pytest.raises(front_door.UserError, match="has changed since"):
+        front_door.load(tmp_path / "lstm")

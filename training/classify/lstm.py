@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
 
+from meda_core.errors import require
 from meda_core.files import write_json
 from meda_core.tokenizer import loading
 from training.classify.classifier import padded
@@ -77,8 +78,15 @@ class LstmClassifier:
     def load(cls, folder: Path) -> Self:
         vectors = load_vectors(folder)
         with loading("model", str(folder)):
-            classifier = cls(vectors, json.loads((folder / "config.json").read_bytes())["classes"])
+            config = json.loads((folder / "config.json").read_bytes())
+            classifier = cls(vectors, config["classes"])
             classifier.network.load_state_dict(load_file(folder / "model.safetensors"))
+        # fastText and gensim write over a file in place, which changes every hard link to it.
+        require(
+            config.get("vectors") in (None, vectors.identity()),
+            f"{vectors.path} has changed since the classifier was trained, perhaps through the "
+            "file that it is linked to. Put the earlier vectors there, or train again.",
+        )
         return classifier
 
     @property
@@ -98,7 +106,7 @@ class LstmClassifier:
         }
         with saving_weights(folder):
             config = {"architectures": [ARCHITECTURE], "classes": self.classes}
-            write_json(folder / "config.json", config)
+            write_json(folder / "config.json", config | {"vectors": self._vectors.identity()})
             save_file(weights, folder / "model.safetensors")
 
 
