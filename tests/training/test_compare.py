@@ -134,3 +134,15 @@ def test_workers_share_mixed_models_and_data_sets_and_names_stay_text(
     assert "10 groups" in (out / "report.md").read_text()
     assert "hemmelig" not in result.stdout + result.stderr
     assert not any(b"hemmelig" in file.read_bytes() for file in out.rglob("*") if file.is_file())
+
+
+def test_naming_the_groups_of_ready_made_splits_redoes_no_run(data, tmp_path, model_of):
+    for file in data.iterdir():
+        header, *lines = file.read_text().splitlines()
+        lines = [f"{line},{file.stem}{number // 4}" for number, line in enumerate(lines)]
+        file.write_text("\n".join([f"{header},patient", *lines]))
+    out, grid = tmp_path / "out", {"seeds": 1, "learning_rates": (1e-3,)}
+    compare([data], out, quick(model_of(), **grid))
+    earlier = runs_in(out)
+    [figures] = compare([data], out, quick(model_of(), group="patient", **grid))["data_sets"]
+    assert (figures["test_groups"], runs_in(out)) == (5, earlier)

@@ -1,5 +1,6 @@
 """The training runs of a comparison: which are done, and doing the rest."""
 
+import dataclasses
 import gc
 import itertools
 import json
@@ -16,6 +17,7 @@ import torch
 from meda_core.parallel import available_cores, in_workers
 from meda_core.workers import Worker
 from training.classify import job
+from training.classify.data_settings import DataSettings
 from training.compare.entries import Contender, DataSet
 from training.compare.outcomes import Outcome
 from training.run_folder import OtherRunError, RunFolder, run_identity
@@ -44,14 +46,17 @@ class Run:
         """None until it has finished. With `overwrite`, a run of other settings is cleared away."""
         data, folder = self.data_set.data, self.folder
         identity = run_identity(self.settings, self.contender.identity, job.run_inputs(data))
+        # The data's checksum covers the columns, so adding --group for the intervals redoes no run.
+        decisive = identity.keys() - {field.name for field in dataclasses.fields(DataSettings)}
         try:
-            results = folder.holds(identity) and folder.results(with_model=False)
+            results = folder.results(with_model=False)
+            same = folder.holds({key: identity[key] for key in decisive} if results else identity)
         except OtherRunError:
             if not overwrite:
                 raise
             folder.claim(identity, overwrite=True)
             return None
-        if not results:
+        if not (same and results):
             return None
         lines = (folder.path / job.PREDICTIONS).read_bytes().splitlines()
         return Outcome(
