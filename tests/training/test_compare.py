@@ -7,6 +7,7 @@ import pytest
 from meda_core.errors import UserError
 from tests.training.labelled import write_data, write_vectors
 from training.classify import job as classify_job
+from training.compare import entries
 from training.compare.entries import BASELINE, contenders, data_sets
 from training.compare.job import compare
 from training.compare.settings import COMPARE_PRESETS, CompareSettings
@@ -77,6 +78,34 @@ def test_an_adapted_model_and_its_checkpoints_bring_their_base(run_pretraining, 
     with pytest.raises(UserError, match="add it with --model"):
         contenders(models)
     assert [row.name for row in contenders([models[1], f"BERT={moved}"])] == ["BERT", "adapted"]
+
+
+def test_fresh_weights_have_no_base_and_an_unfinished_run_says_so(
+    run_pretraining, model_of, shards_of, tmp_path
+):
+    bare = tmp_path / "bare"
+    bare.mkdir()
+    shutil.copy(model_of() / "config.json", bare)
+    starts = {"a": (model_of(), True), "b": (bare, False), "c": (bare / "config.json", False)}
+    for out, (model, fresh) in starts.items():
+        shards = shards_of(model_of())
+        run_pretraining(out, model=model, shards=shards, fresh_weights=fresh, max_steps=1)
+        assert [row.name for row in contenders([str(tmp_path / out)])] == [out]
+    (tmp_path / "a/model.safetensors").unlink()
+    with pytest.raises(UserError, match="Let it finish"):
+        contenders([str(tmp_path / "a")])
+
+
+def test_a_hub_base_in_another_letter_case_is_one_row(
+    run_pretraining, model_of, tmp_path, monkeypatch
+):
+    run_pretraining("adapted", max_steps=1)
+    marker = tmp_path / "adapted/run.json"
+    marker.write_text(json.dumps(json.loads(marker.read_text()) | {"model": "Org/Dansk-BERT"}))
+    monkeypatch.setattr(entries, "TextEncoder", str)
+    monkeypatch.setattr(entries.AutoConfig, "from_pretrained", str)
+    rows = contenders([str(marker.parent), "BERT=org/dansk-bert"])
+    assert [row.name for row in rows] == ["BERT", "adapted"]
 
 
 def test_a_sample_of_the_training_rows_keeps_the_proportions(data):

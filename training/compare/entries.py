@@ -1,12 +1,10 @@
 """The rows and columns of a comparison: its models and its data sets."""
 
-import json
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from transformers import AutoConfig
@@ -24,6 +22,7 @@ from training.settings import is_bare_config
 logger = logging.getLogger(__name__)
 
 BASELINE = "TF-IDF + SVM"
+_EPOCH = re.compile(r"epoch-\d+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,25 +45,22 @@ class DataSet:
 
 def contenders(models: Sequence[str]) -> list[Contender]:
     """Each model once, after its own base if it is adapted. All are checked before any trains."""
-    named = [_name_and_model(text) for text in models]
-    given = {model_identity(model): (name, model) for name, model in reversed(named)}
-    rows: dict[str, tuple[str, str]] = {}
-    for identity, (name, model) in reversed(given.items()):
-        if base := _base_of(model, {key: each for key, (_, each) in given.items()}):
-            rows.setdefault(base[0], given.get(base[0], ("", base[1])))
-        rows.setdefault(identity, (name, model))
-    short = _short_names([model for _, model in rows.values()])
+    given: dict[str, Contender] = {}
+    for name, model in map(_name_and_model, models):
+        contender = _checked(name, model)
+        # The hub ignores letter case.
+        given.setdefault(contender.identity.lower(), contender)
+    rows: dict[str, Contender] = {}
+    for contender in given.values():
+        for each in filter(None, [_base_of(contender.model, given), contender]):
+            rows.setdefault(each.identity.lower(), each)
+    short = _short_names([each.model for each in rows.values()])
     found = [
-        Contender(name or f"{'LSTM + ' * is_vectors(model)}{fallback}", model, identity)
-        for (identity, (name, model)), fallback in zip(rows.items(), short, strict=True)
+        replace(each, name=each.name or "LSTM + " * is_vectors(each.model) + fallback)
+        for each, fallback in zip(rows.values(), short, strict=True)
     ]
     [(name, count)] = Counter([BASELINE, *(each.name for each in found)]).most_common(1)
     require(count == 1, f"Two rows are named '{name}'. Name each one, as in --model NAME=MODEL.")
-    for each in found:
-        if not is_vectors(each.model):
-            TextEncoder(each.model)
-            with loading("model", each.model):
-                AutoConfig.from_pretrained(each.model)
     return found
 
 
@@ -84,36 +80,43 @@ def _name_and_model(text: str) -> tuple[str, str]:
     return (name.strip(), model) if model and not Path(text).exists() else ("", text)
 
 
-def _base_of(model: str, given: dict[str, str]) -> tuple[str, str] | None:
-    """The identity and the name of the model that `meda pretrain` started from."""
-    folder = Path(model).resolve()
-    folder = folder.parent if re.fullmatch(r"epoch-\d+", folder.name) else folder
-    run = RunFolder(folder).identity()
-    if "mask_rate" not in run:
+def _checked(name: str, model: str) -> Contender:
+    if not is_vectors(model):
+        require(
+            RunFolder(Path(model)).has_model() or not RunFolder(Path(model)).identity(),
+            f"The run in {model} has no weights. Let it finish, or name one of its kept epochs.",
+        )
+        TextEncoder(model)
+        with loading("model", model):
+            AutoConfig.from_pretrained(model)
+    return Contender(name, model, model_identity(model))
+
+
+def _base_of(model: str, given: Mapping[str, Contender]) -> Contender | None:
+    """The model that `meda pretrain` started from, if it started from any weights."""
+    path = Path(model).resolve()
+    folder = RunFolder(path.parent if _EPOCH.fullmatch(path.name) else path)
+    run = folder.identity()
+    if "mask_rate" not in run or run["fresh_weights"]:
         return None
     identity = run["model"]
-    # A local base is recorded by its checksum, and as the user typed it in some unknown folder.
+    if identity.lower() in given:
+        return given[identity.lower()]
     if not re.fullmatch("[0-9a-f]{64}", identity):
-        return None if run["fresh_weights"] else (identity, identity)
-    typed = ""
-    with suppress(OSError, ValueError, LookupError):
-        typed = json.loads((folder / "results.json").read_bytes())["settings"]["model"]
-    if run["fresh_weights"] or typed.endswith(".json"):
+        return _checked("", identity)
+    # A local base is known by its checksum. A finished run also has the path as it was typed.
+    results = folder.results(with_model=False)
+    typed = results["settings"]["model"] if results else ""
+    if typed.endswith(".json"):
         return None
-    for place in _places(typed, folder, given.get(identity)):
-        if model_identity(place) == identity:
-            return None if is_bare_config(place) else (identity, place)
+    for place in (str(start / typed) for start in (Path(), *folder.path.parents) if typed):
+        if Path(place).exists() and model_identity(place) == identity:
+            return None if is_bare_config(place) else _checked("", place)
+    problem = f"({typed}) has moved or changed" if typed else "is unknown until its run finishes"
     raise UserError(
-        f"The model that {model} was adapted from ({typed or 'a local folder'}) is not found, or "
-        "has changed. It is always a row of the comparison: add it with --model."
+        f"The model that {model} was adapted from {problem}. "
+        "It is always a row of the comparison: add it with --model."
     )
-
-
-def _places(typed: str, adapted: Path, given: str | None) -> Iterator[str]:
-    yield from filter(None, [given])
-    if typed:
-        places = (start / typed for start in (Path(), *adapted.parents))
-        yield from (str(place) for place in places if place.exists())
 
 
 def _short_names(names: Sequence[str]) -> list[str]:
@@ -121,7 +124,7 @@ def _short_names(names: Sequence[str]) -> list[str]:
     paths = [Path(name).resolve().parts if Path(name).exists() else (name,) for name in names]
 
     def shortest(parts: tuple[str, ...]) -> str:
-        size = 1 + bool(re.fullmatch(r"epoch-\d+", parts[-1]))
+        size = 1 + bool(_EPOCH.fullmatch(parts[-1]))
         while size < len(parts) and sum(other[-size:] == parts[-size:] for other in paths) > 1:
             size += 1
         return "/".join(parts[-size:])
