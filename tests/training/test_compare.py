@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import statistics
 
@@ -160,7 +161,10 @@ def test_workers_share_mixed_models_and_data_sets_and_names_stay_text(
     assert "\\textless{}i\\textgreater{}\\textbar{}50\\% &" in (out / "table.tex").read_text()
     page = (out / "report.html").read_text()
     assert ("<i>" in page, "<b>" in page, "&lt;b&gt;feber_%" in page) == (False, False, True)
-    assert "10 groups" in (out / "report.md").read_text()
+    report = (out / "report.md").read_text()
+    assert "10 groups" in report
+    # A class's rows for the three models stand together.
+    assert re.search(r"(\| dosering \| [^\d].*\n){3}(\| symptom \| [^\d].*\n){3}", report)
     assert "hemmelig" not in result.stdout + result.stderr
     assert not any(b"hemmelig" in file.read_bytes() for file in out.rglob("*") if file.is_file())
 

@@ -32,7 +32,11 @@ class Section:
 
 def sections(results: Mapping[str, Any]) -> list[Section]:
     return [
-        Section("Test scores", [_method(results)], list(headline_tables(results))),
+        Section(
+            "Test scores",
+            [_method(results), "A column's best is in bold."],
+            list(headline_tables(results)),
+        ),
         *map(_data_set_section, results["data_sets"]),
     ]
 
@@ -90,7 +94,7 @@ def _overview(
             (row, number)
             for number, column in enumerate(columns, 1)
             for row, cell in enumerate(column)
-            if cell["mean"] == max(other["mean"] for other in column)
+            if percent(cell["mean"]) == percent(max(other["mean"] for other in column))
         ),
     )
 
@@ -103,9 +107,14 @@ def _data_set_section(data_set: Mapping[str, Any]) -> Section:
         difference_table(data_set),
         Table(
             "Each class against the others (%)",
-            ["Model", *_first(by_class)[0]],
-            [[name, *row] for name, (_, rows) in by_class.items() for row in rows],
-            "PPV and NPV are the predictive values, at the test set's own class proportions.",
+            ["Class", "Model", *_first(by_class)[0][1:]],
+            [
+                [rows[number][0], name, *rows[number][1:]]
+                for number in range(len(classes))
+                for name, (_, rows) in by_class.items()
+            ],
+            "PPV and NPV are the predictive values, at the test set's own class proportions. "
+            "A dash is undefined: the class does not occur, or is never or always predicted.",
             name_columns=2,
         ),
         *(_confusion(name, model["confusion"], classes) for name, model in models.items()),
@@ -151,7 +160,7 @@ def _mean(spread: Mapping[str, float | None]) -> str:
 
 def _interval(figures: Mapping[str, Any]) -> str:
     difference, low, high = (
-        "" if figures[key] is None else f"{100 * figures[key]:+.1f}".replace("-", "−")
+        "" if figures[key] is None else f"{100 * figures[key]:+z.1f}".replace("-", "−")
         for key in ("difference", "low", "high")
     )
     return f"{difference} ({low} to {high})" if low else difference
