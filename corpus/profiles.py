@@ -103,7 +103,7 @@ def _profile(columns: _Columns) -> list[tuple[int, int, bytes]]:
     made["is_debris"] = list(map(is_debris, texts, map(Kind.TABLE_ROW.__eq__, kinds)))
     for words in read_batches(texts):
         part = slice(done, done := done + len(words.counts))
-        made["words"][part], made["fingerprint"][part] = words.counts, fingerprints(words)
+        made["words"][part], made["fingerprint"][part] = words.lengths(), fingerprints(words)
         made["language"][part] = languages(texts[part], words)
     firsts = np.flatnonzero(is_first(np.array(owners))).tolist()
     pieces = zip(firsts, np.split(made, firsts[1:]), strict=True)

@@ -22,6 +22,8 @@ PER = 256
 """The word after it is a unit: "pr. dosis"."""
 FRACTION = 512
 AND = 1024
+BAR = 2048
+"""What stands between the cells of a table row."""
 
 _NEGATIONS = """
     ikke ej ingen intet ingenting aldrig uden hverken næppe undtagen frarådes undgå undgås
@@ -107,6 +109,7 @@ def _listed_roles() -> dict[str, int]:
         ("pr per", PER),
         ("halv halvt kvart", FRACTION),
         ("og", AND),
+        ("|", BAR),
     ):
         roles |= {word: roles.get(word, 0) | role for word in words.split()}
     return roles | {"": BLANK}

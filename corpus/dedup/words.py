@@ -27,10 +27,15 @@ class Words:
     roles: NDArray[np.uint16]
     counts: Indices
     """Words in each paragraph."""
+    bars: Indices
     digests: Hashes
     """For each paragraph, a hash of its exact text."""
     _entries: Indices
     _neutral_forms: Hashes
+
+    def lengths(self) -> Indices:
+        """`counts` without the bars between cells, which would make a short table row long."""
+        return self.counts - self.bars
 
     def neutral_hashes(self) -> Hashes:
         """Equal for words such as "over" and "under"."""
@@ -80,10 +85,12 @@ def read_words(texts: Sequence[str]) -> Words:
     is_sign = _has(roles, role.DASH) & _has(_ahead(roles, counts), role.NUMBER)
     is_blank = _has(roles, role.BLANK | role.DASH) & ~is_sign
     entries, roles = entries[~is_blank], roles[~is_blank]
+    counts -= _counts(np.flatnonzero(is_blank), counts)
     return Words(
         lexicon.forms.take(entries),
         roles,
-        counts - _counts(np.flatnonzero(is_blank), counts),
+        counts,
+        _counts(np.flatnonzero(_has(roles, role.BAR)), counts),
         np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(texts)),
         entries,
         lexicon.neutral_forms,
@@ -101,6 +108,8 @@ def _is_guarded(words: Words) -> Flags:
         | _has(before, role.PER)
         # The "og" is what tells "en og en halv" from "en halv".
         | _has(roles, role.AND) & _has(_ahead(after, counts), role.FRACTION)
+        # Each cell of a table row is a fact, and the first says what the others are about.
+        | np.repeat(words.bars > 0, counts)
     )
 
 

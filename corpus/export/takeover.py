@@ -31,7 +31,7 @@ def verdicts_within(
     copies = defaultdict(list)
     for key, text in connection.execute(query):
         copies[text].append(key)
-    lengths = (n for part in batches(copies, 10_000) for n in read_words(part).counts.tolist())
+    lengths = (n for part in batches(copies, 10_000) for n in read_words(part).lengths().tolist())
     length_of = dict(zip(copies, lengths, strict=True))
     texts = sorted(copies, key=lambda text: -length_of[text])
     verdicts: dict[int, Verdict] = {}

@@ -44,7 +44,7 @@ def languages(texts: Sequence[str], words: Words) -> NDArray[np.bytes_]:
     is_clear = (best >= np.maximum(words.counts / 12, 3)) & (best >= 8 * (votes.sum(axis=1) - best))
     result = np.select(
         [
-            words.counts < MIN_WORDS,
+            words.lengths() < MIN_WORDS,
             (danish > total) & (danish + either >= 2),
             (either > 0) & (total == 0),
             is_clear,

@@ -188,3 +188,12 @@ def test_the_commands_count_and_show_what_was_dropped(meda, tmp_path):
     ]
     assert meda("dropped", "--reason", "debris").stdout == "kilde  a  [debris]\n  * * *\n"
     assert "Did you mean 'debris'" in meda("dropped", "--reason", "debri", status=1).stderr
+
+
+def test_a_table_row_stays_if_it_is_short_or_any_cell_differs(database):
+    short, cells = "Kvalme | Almindelig | 5 | 10 | 3", "5 mg | 1 gang dagligt | oralt | til maden"
+    first = document("a", short, f"Warfarin | {cells}", kind=Kind.TABLE_ROW)
+    second = document("b", short, *[f"Apixaban | {cells}"] * 2, kind=Kind.TABLE_ROW)
+    store(database, first, second)
+    clean(database, DEFAULTS)
+    assert [verdict for _, verdict in stored(database, "verdict")] == ["kept"] * 4 + ["duplicate"]
