@@ -13,7 +13,7 @@ NEGATION = 8
 UNIT = 16
 """Guarded wherever it stands, like a number and a negation."""
 COUNTED = 32
-"""A unit if one of the two words before it is a number: "3 hele dage"."""
+"""A unit if one of the two words before it is a number or a unit: "3 hele dage"."""
 ABBREVIATION = 64
 """A unit if the word before it is a number. No list could hold them all."""
 LIMIT = 128
@@ -27,36 +27,46 @@ BAR = 2048
 
 _NEGATIONS = """
     ikke ej ingen intet ingenting aldrig uden hverken næppe undtagen frarådes undgå undgås
+    nej undtaget ingenlunde
     no not non never without neither nor none cannot sin ni nunca jamás ningún ninguna tampoco
 """
 _NUMBERS = """
     nul én ét to tre fire fem seks syv otte ni ti elleve tolv tretten fjorten femten seksten
     sytten atten nitten tyve tredive fyrre halvtreds tres halvfjerds firs halvfems hundrede
     tusind tusinde million millioner milliard milliarder halv halvt halve halvanden kvart tredje
-    fjerde femte sjette syvende ottende niende tiende tredjedel fjerdedel ii iii iv
+    fjerde femte sjette syvende ottende niende tiende tredjedel fjerdedel ellevte tolvte
+    tredve ii iii iv v vii viii ix x xi xii xiii
     zero one two three four five six seven eight nine ten eleven twelve half once twice
-    cero uno dos cuatro cinco seis siete ocho nueve diez doce
+    fifteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand
+    cero uno dos cuatro cinco seis siete ocho nueve diez doce quince veinte treinta cien
 """
 _UNITS = """
-    g mg kg μg ug mcg ng gram milligram mikrogram nanogram kilo kilogram l dl cl ml μl liter
-    deciliter milliliter mikroliter mol mmol μmol nmol millimol mikromol ie i.e iu mm cm m mmhg
-    kpa procent promille teskefuld spiseskefuld
+    g mg kg μg ug mcg ng gram kilo l dl cl ml μl liter mol mmol μmol nmol pmol ie i.e iu mm cm m
+    mmhg kpa procent promille tsk spsk teske teskeer teskefuld teskefulde spiseske spiseskeer
+    spiseskefuld spiseskefulde celsius fahrenheit
     dagligt ugentligt månedligt årligt morgen middag aften daily weekly monthly
 """
+_PREFIXES = "kilo deci centi milli mili mikro micro nano piko pico"
+_MEASURES = """
+    g gr gram grams gramos liter liters litre litres litros meter mol molær ækvivalenter
+    sekund sekunder seconds joule gray sievert
+"""
+"""Units with a prefix, and `COUNTED` without one."""
 _TIMES = """
     sekund sekunder min minut minutter minuttet minutters time timer timen timers døgn døgnet
     dag dage dagen dages uge uger ugen ugers måned måneder måneden måneders år året års
-    daglig dagligt ugentlig ugentligt månedlig månedligt årlig årligt gang gange
-    minute minutes hour hours day days week weeks month months year years
+    daglig dagligt ugentlig ugentligt månedlig månedligt årlig årligt gang gange nætter
+    seconds minute minutes hour hours day days week weeks month months year years
     minutos hora horas día días semana semanas mes meses año años
 """
 _AMOUNTS = """
-    enhed enheder grader meter centimeter millimeter kalorier tablet tabletter kapsel kapsler
+    enhed enheder grader kalorier tablet tabletter kapsel kapsler
     dråbe dråber pust sug ampul ampuller hætteglas dosis doser plaster plastre brev breve pen penne
     sprøjte sprøjter injektion injektioner stikpille stikpiller glas genstand genstande
-    mio mia mill meq bar cal kcal osm mosm rad sek ton
-    unit units grams milligrams micrograms tablets capsule capsules drop drops dose doses
-    unidades gramos miligramos microgramos comprimido comprimidos gotas
+    mio mia mill meq bar cal kcal osm mosm rad sek ton watt pund inhalation inhalationer infusion
+    infusioner måleske måleskeer målebæger målebægre
+    unit units tablets capsule capsules drop drops dose doses
+    unidades comprimido comprimidos gotas
 """
 _LIMITS = "mindst højst maksimalt minimum maksimum max maks"
 _ALTERNATIVES = (
@@ -95,7 +105,12 @@ _END_EDGES = _EDGES + ".,-–"  # A leading point or minus belongs to a number.
 _TENS = ("tyve", "tredive", "fyrre", "halvtreds", "tres", "halvfjerds", "firs", "halvfems")
 _COMPOUND_NUMBERS = tuple(f"og{ten}" for ten in _TENS)
 _OPENINGS = frozenset(prefix[:3] for prefix in _ROUTES + _REVERSING)
+_JOINS = re.compile("[/,;()]")
 _PREFIX = re.compile(f"^(?:{'|'.join(_REVERSING)})")
+
+
+def _compounds(firsts: str, seconds: str) -> str:
+    return " ".join(first + second for first in firsts.split() for second in seconds.split())
 
 
 def _listed_roles() -> dict[str, int]:
@@ -104,7 +119,10 @@ def _listed_roles() -> dict[str, int]:
         (_NEGATIONS, NEGATION),
         (_NUMBERS, NUMBER),
         (_UNITS, UNIT),
-        (_TIMES + _AMOUNTS, COUNTED),
+        (_compounds(_PREFIXES, _MEASURES), UNIT),
+        (_compounds("et to tre fire fem seks syv otte ni", "hundrede tusind tusinde"), NUMBER),
+        (_compounds("depot smelte bruse tygge suge entero", "tablet tabletter"), COUNTED),
+        (_TIMES + _AMOUNTS + _MEASURES, COUNTED),
         (f"{_LIMITS} anden andet", LIMIT),
         ("pr per", PER),
         ("halv halvt kvart", FRACTION),
@@ -148,8 +166,8 @@ def _roles_of_marks(word: str) -> int:
         return NUMBER
     if word.endswith(("n't", "n’t")) or word.startswith(("ikke-", "non-")):
         return NEGATION
-    if "/" in word:
-        return reduce(or_, (_ROLES.get(part, 0) for part in word.split("/"))) & (UNIT | COUNTED)
+    if len(parts := _JOINS.split(word)) > 1:
+        return reduce(or_, (_ROLES.get(part, 0) for part in parts)) & (UNIT | COUNTED | NEGATION)
     return ABBREVIATION if "." in word else 0
 
 

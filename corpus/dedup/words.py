@@ -102,7 +102,8 @@ def _is_guarded(words: Words) -> Flags:
     before, after = _behind(roles, counts), _ahead(roles, counts)
     return (
         _has(roles, role.NUMBER | role.NEGATION | role.UNIT | role.DASH)
-        | _has(roles, role.COUNTED) & _has(before | _behind(before, counts), role.NUMBER)
+        | _has(roles, role.COUNTED)
+        & _has(before | _behind(before, counts), role.NUMBER | role.UNIT)
         | _has(roles, role.ABBREVIATION) & _has(before, role.NUMBER)
         | _has(roles, role.LIMIT) & _has(after, role.NUMBER | role.COUNTED)
         | _has(before, role.PER)
