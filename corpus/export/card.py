@@ -44,13 +44,14 @@ def data_card(
         f"from the tokenizer of {cards.escape(settings.tokenizer)}."
     )
     spacing = " Spaces were put between alphanumeric and other characters." * settings.spacing
-    duplicates = " Duplicates were kept." * settings.keep_duplicates
+    kept = " Duplicates were kept." * settings.keep_duplicates
+    kept += " Debris, boilerplate and other languages were kept." * settings.keep_filtered
     chosen = " Only the sources and licences below were chosen."
     chosen *= bool(settings.sources or settings.licences)
     names = list(next(iter(counts.values())))
     return cards.join(
         "# Medical text corpus",
-        f"Exported by meda. {layout}{spacing}{duplicates}{chosen}",
+        f"Exported by meda. {layout}{spacing}{kept}{chosen}",
         cards.restriction([s.source for s in statistics if "" in s.licences]),
         "## Sources",
         cards.table(TABLE_HEADER, table_rows(statistics)),

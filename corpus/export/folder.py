@@ -106,6 +106,8 @@ def _described(settings: ExportSettings, index: OverlapIndex | None) -> dict[str
     described = dataclasses.asdict(settings)
     if settings.format is not Format.SHARDS:
         del described["tokenizer"], described["row_length"]
+    if not settings.keep_filtered:  # Exports of version 1 lack it, and may be up to date.
+        del described["keep_filtered"]
     described |= {
         "sources": sorted(set(settings.sources)),
         "licences": sorted(set(map(licence_key, settings.licences))),

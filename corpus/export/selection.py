@@ -54,6 +54,8 @@ def excerpts(
     described = sa.select(*documents.c[Description._fields])
     query = sa.select(*paragraphs.c["document_id", "id", "verdict", "tokens", "text"])
     exported = {Verdict.KEPT, *(DUPLICATES if settings.keep_duplicates else ())}
+    if settings.keep_filtered:
+        exported |= {Verdict.DEBRIS, Verdict.BOILERPLATE, Verdict.WRONG_LANGUAGE}
     revised: dict[int, Verdict] = {}
     if chosen is not None:
         chosen_ids = sa.select(documents.c.id).where(chosen)

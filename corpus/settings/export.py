@@ -30,6 +30,8 @@ class ExportSettings:
     spacing: bool = False
     """Put spaces between alphanumeric and other characters."""
     keep_duplicates: bool = False
+    keep_filtered: bool = False
+    """Also export debris, boilerplate and other languages."""
     sources: tuple[str, ...] = ()
     """Only text from these. Empty for all."""
     licences: tuple[str, ...] = ()
@@ -48,5 +50,6 @@ EXPORT_PRESETS: dict[str, dict[str, Any]] = {
         "split_by": "paragraph",
         "spacing": True,
         "keep_duplicates": True,
+        "keep_filtered": True,
     }
 }

@@ -282,3 +282,13 @@ def test_repeated_rows_are_left_out(database, tmp_path, model_of):
         "rows": 1,
         "repeated_rows": 4,
     }
+
+
+def test_the_papers_preset_drops_no_paragraph(database, tmp_path):
+    english = "The patient should be told about the risk of bleeding before the treatment."
+    documents = [document(f"side/{n}", f"{n}", LONG, english, "***", "© Siden") for n in range(3)]
+    usual = exported(database, tmp_path / "usual", *documents).manifest
+    assert set(usual.dropped["kilde"]) == {"boilerplate", "debris", "duplicate", "wrong_language"}
+    paper = exported(database, tmp_path / "paper", **EXPORT_PRESETS["meda-bert"]).manifest
+    assert sum(sizes["paragraphs"] for sizes in paper.counts.values()) == 15
+    assert not paper.dropped
