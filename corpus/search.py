@@ -7,6 +7,7 @@ from itertools import islice
 
 import sqlalchemy as sa
 
+from corpus.late_masking import mask_stored
 from corpus.search_index import (
     BLOCK_TERM,
     IDS_PER_BLOCK,
@@ -50,6 +51,7 @@ def search(
     phrases = _phrases(query)
     with database.read() as connection:
         require_sources(connection, sources)
+    mask_stored(database)
     catch_up(database)
     source_terms = list(map(source_term, sources))
     with database.read() as connection:

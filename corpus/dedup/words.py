@@ -100,10 +100,10 @@ def read_words(texts: Sequence[str]) -> Words:
 def _is_guarded(words: Words) -> Flags:
     roles, counts = words.roles, words.counts
     before, after = _behind(roles, counts), _ahead(roles, counts)
+    two_before = before | _behind(before, counts)
     return (
         _has(roles, role.NUMBER | role.NEGATION | role.UNIT | role.DASH)
-        | _has(roles, role.COUNTED)
-        & _has(before | _behind(before, counts), role.NUMBER | role.UNIT)
+        | _has(roles, role.COUNTED) & _has(two_before, role.NUMBER | role.UNIT)
         | _has(roles, role.ABBREVIATION) & _has(before, role.NUMBER)
         | _has(roles, role.LIMIT) & _has(after, role.NUMBER | role.COUNTED)
         | _has(before, role.PER)

@@ -89,10 +89,13 @@ def dropped(
 ) -> None:
     """Show dropped paragraphs with their reasons, and each duplicate with its survivor."""
     from corpus.dropped import dropped_paragraphs
+    from corpus.late_masking import mask_stored
     from db.database import Database
 
-    with Database(db, create=False) as database, database.read() as connection:
-        found = dropped_paragraphs(connection, reason, sources or (), limit + 1)
+    with Database(db, create=False) as database:
+        mask_stored(database)
+        with database.read() as connection:
+            found = dropped_paragraphs(connection, reason, sources or (), limit + 1)
     if as_json:
         show(json.dumps(list(map(dataclasses.asdict, found[:limit])), indent=2, ensure_ascii=False))
     else:

@@ -3,13 +3,13 @@ import json
 import pytest
 import sqlalchemy as sa
 
-from corpus import search_index
+from corpus import late_masking, search_index
 from corpus.cleaning import clean
 from corpus.search import search
 from corpus.settings.cleaning import CleanSettings
 from db.database import Database
 from db.search_tables import search_terms
-from db.tables import paragraphs
+from db.tables import documents, paragraphs
 from meda_core.errors import UserError
 from tests.builders import document, store
 
@@ -126,3 +126,17 @@ def test_the_command_prints_control_characters_harmlessly(meda, tmp_path):
     assert output.replace("\n", "").isprintable()
     place = {"source": "kilde", "url": url, "title": "Om feber", "position": 1}
     assert json.loads(output) == [place | {"text": "Lav feber", "verdict": "new"}]
+
+
+def test_text_from_before_masking_is_masked_first_even_after_an_interruption(database, monkeypatch):
+    store(database, document("a", "Hun har CPR"))
+    with database.write() as connection:
+        connection.execute(paragraphs.update().values(text="Hun har CPR 010190-1234"))
+        connection.execute(documents.update().values(masks=None))
+    scrub, scrubbed = late_masking.scrub, []
+    monkeypatch.setattr(late_masking, "scrub", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        search(database, "hun")
+    monkeypatch.setattr(late_masking, "scrub", lambda *given: scrubbed.append(scrub(*given)))
+    assert texts(database, "hun") == texts(database, "har") == ["Hun har CPR [CPR]"]
+    assert len(scrubbed) == 1
