@@ -143,7 +143,7 @@ def _find_foreign(
         language.is_foreign(code, wanted[name]) for name, code in zip(names, found, strict=True)
     ]
     is_foreign[rows] = np.array(unwanted, bool)[group_of]
-    return is_foreign, wanted
+    return is_foreign & (corpus.profiles["words"] >= language.MIN_WORDS), wanted
 
 
 def _by_rank(corpus: Corpus, rows: Indices) -> Indices:

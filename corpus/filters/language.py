@@ -17,7 +17,7 @@ from corpus.settings.cleaning import ANY_LANGUAGE, AUTO_LANGUAGE
 from meda_core.errors import require
 
 MIN_WORDS = 8
-"""Shorter paragraphs have no language: they are terms, names and table rows."""
+"""Shorter paragraphs are never foreign: they are terms, names and table rows."""
 FAIR_SHARE = 0.1
 """A source is Danish if this much of its text is."""
 MIN_CONFIDENCE = 0.8
@@ -44,12 +44,12 @@ def languages(texts: Sequence[str], words: Words) -> NDArray[np.bytes_]:
     is_clear = (best >= np.maximum(words.counts / 12, 3)) & (best >= 8 * (votes.sum(axis=1) - best))
     result = np.select(
         [
-            words.lengths() < MIN_WORDS,
             (danish > total) & (danish + either >= 2),
+            words.lengths() < MIN_WORDS,
             (either > 0) & (total == 0),
             is_clear,
         ],
-        [b"", DANISH.encode(), EITHER.encode(), codes[2:][foreign.argmax(axis=1)]],
+        [DANISH.encode(), b"", EITHER.encode(), codes[2:][foreign.argmax(axis=1)]],
         b"?",
     ).astype(CODE)
     for index in np.flatnonzero(result == EITHER.encode()).tolist():

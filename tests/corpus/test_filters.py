@@ -174,3 +174,10 @@ def test_copies_and_versions_of_one_page_are_not_boilerplate(database):
     assert dropped(database, CleanSettings(language="any")) == {
         (text, "duplicate"): 5 for text in (COOKIES, *lines)
     }
+
+
+def test_short_danish_lines_show_that_a_source_is_danish_and_never_go(database):
+    store(database, document("a", "Tag ikke tabletten efter maden", FOREIGN["en"]))
+    assert dropped(database) == {(FOREIGN["en"], "wrong_language"): 1}
+    clean(database, CleanSettings(language="en"))
+    assert stored(database, "verdict") == [("a", "kept")] * 2
