@@ -42,17 +42,18 @@ def languages(texts: Sequence[str], words: Words) -> NDArray[np.bytes_]:
     danish, either, foreign = votes[:, 0], votes[:, 1], votes[:, 2:]
     best, total = foreign.max(axis=1), foreign.sum(axis=1)
     is_clear = (best >= np.maximum(words.counts / 12, 3)) & (best >= 8 * (votes.sum(axis=1) - best))
+    is_short = words.lengths() < MIN_WORDS
     result = np.select(
         [
             (danish > total) & (danish + either >= 2),
-            words.lengths() < MIN_WORDS,
-            (either > 0) & (total == 0),
+            (either >= np.where(is_short, 2, 1)) & (total == 0),
+            is_short,
             is_clear,
         ],
-        [DANISH.encode(), b"", EITHER.encode(), codes[2:][foreign.argmax(axis=1)]],
+        [DANISH.encode(), EITHER.encode(), b"", codes[2:][foreign.argmax(axis=1)]],
         b"?",
     ).astype(CODE)
-    for index in np.flatnonzero(result == EITHER.encode()).tolist():
+    for index in np.flatnonzero((result == EITHER.encode()) & ~is_short).tolist():
         if _NORWEGIAN_SPELLING.search(texts[index]):
             result[index], foreign[index, 0] = b"?", 1
     for index in np.flatnonzero(result == b"?").tolist():

@@ -177,7 +177,7 @@ def test_copies_and_versions_of_one_page_are_not_boilerplate(database):
 
 
 def test_short_danish_lines_show_that_a_source_is_danish_and_never_go(database):
-    store(database, document("a", "Tag ikke tabletten efter maden", FOREIGN["en"]))
+    store(database, document("a", "Må ikke tages med alkohol og mad", FOREIGN["en"]))
     assert dropped(database) == {(FOREIGN["en"], "wrong_language"): 1}
     clean(database, CleanSettings(language="en"))
     assert stored(database, "verdict") == [("a", "kept")] * 2
