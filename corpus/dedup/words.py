@@ -101,7 +101,7 @@ def _is_guarded(words: Words) -> Flags:
     roles, counts = words.roles, words.counts
     before, after = _behind(roles, counts), _ahead(roles, counts)
     two_before = before | _behind(before, counts)
-    return (
+    guarded = (
         _has(roles, role.NUMBER | role.NEGATION | role.UNIT | role.DASH)
         | _has(roles, role.COUNTED) & _has(two_before, role.NUMBER | role.UNIT)
         | _has(roles, role.ABBREVIATION) & _has(before, role.NUMBER)
@@ -109,13 +109,16 @@ def _is_guarded(words: Words) -> Flags:
         | _has(before, role.PER)
         # The "og" is what tells "en og en halv" from "en halv".
         | _has(roles, role.AND) & _has(_ahead(after, counts), role.FRACTION)
-        # Each cell of a table row is a fact, and the first says what the others are about.
-        | np.repeat(words.bars > 0, counts)
     )
+    # Each cell of a table row is a fact, and the first says what the others are about.
+    is_row = words.bars > 0
+    guarded[ranges(starts_of(counts)[is_row], counts[is_row])] = True
+    return guarded
 
 
 def _has(roles: NDArray[np.uint16], wanted: int) -> Flags:
-    return (roles & wanted).astype(bool)
+    found: Flags = roles & wanted != 0
+    return found
 
 
 def _behind(roles: NDArray[np.uint16], counts: Indices) -> NDArray[np.uint16]:
