@@ -10,7 +10,6 @@ from xxhash import xxh3_64_intdigest
 
 from corpus.cleaning import STORED_RECIPE
 from corpus.export.excerpt import Description, Excerpt
-from corpus.export.takeover import verdicts_within
 from corpus.export.tally import NOT_CLEANED, Tally
 from corpus.settings.export import NO_LICENCE, ExportSettings
 from corpus.sources import require_sources
@@ -62,6 +61,8 @@ def excerpts(
         described = described.where(chosen)
         query = query.where(paragraphs.c.document_id.in_(chosen_ids))
         if not settings.keep_duplicates:
+            from corpus.export.takeover import verdicts_within  # Other exports need no SciPy.
+
             revised = verdicts_within(connection, chosen_ids, similarity)
     descriptions = {row.id: Description(*row) for row in connection.execute(described)}
     total = connection.scalar(query.with_only_columns(sa.func.count(paragraphs.c.id)))

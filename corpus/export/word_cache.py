@@ -32,11 +32,17 @@ class NumberedWords(NamedTuple):
 
 def number_words(paragraphs: Sequence[str], split: bool = True) -> NumberedWords:
     """For normalised paragraphs. Without `split`, each counts as one word."""
-    texts = pa.array([_FIRST + text for text in paragraphs], pa.large_string())
+    # `pa.array` and `to_numpy` would import pandas if it is installed, which is slow.
+    encoded = [(_FIRST + text).encode() for text in paragraphs]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    texts = pa.LargeStringArray.from_buffers(
+        len(encoded), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))
+    )
     words = pc.split_pattern(texts, " ", max_splits=None if split else 0)
     numbered = words.flatten().dictionary_encode()
-    counts = np.diff(words.offsets.to_numpy())
-    return NumberedWords(numbered.dictionary.to_pylist(), numbered.indices.to_numpy(), counts)
+    counts = np.diff(np.from_dlpack(words.offsets))
+    numbers = np.from_dlpack(numbered.indices).astype(np.int32, copy=False)
+    return NumberedWords(numbered.dictionary.to_pylist(), numbers, counts)
 
 
 class WordCache:

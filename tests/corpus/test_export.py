@@ -176,6 +176,7 @@ def test_the_command_makes_shards_without_loading_torch(meda, tmp_path, model_of
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     result = meda("export", "out", "--tokenizer", model_of())
     assert "transformers." in result.stderr and " torch.nn" not in result.stderr
+    assert " scipy." not in result.stderr and " pandas." not in result.stderr
     assert Manifest.read(tmp_path / "out") == expected
 
 
