@@ -9,7 +9,9 @@ from tests.training.labelled import train, write_data, write_vectors
 from training.classify.lstm import BiLstm
 
 
-def test_it_equals_a_bidirectional_lstm_on_packed_sequences():
+@pytest.mark.parametrize("stretch", [2, 3, 100])
+def test_it_equals_a_bidirectional_lstm_on_packed_sequences(stretch, monkeypatch):
+    monkeypatch.setattr("training.classify.lstm.WORDS_AT_ONCE", stretch)
     torch.manual_seed(0)
     network, stock = BiLstm(6, 3).eval(), torch.nn.LSTM(6, 512, bidirectional=True)
     back = {f"{name}_reverse": value for name, value in network.back.state_dict().items()}

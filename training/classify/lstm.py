@@ -24,6 +24,7 @@ HIDDEN_SIZE = 512
 DENSE_SIZE = 256
 DROPOUT = 0.2
 TEXTS_FOR_SCALE = 2_000
+WORDS_AT_ONCE = 2048
 
 
 class BiLstm(nn.Module):
@@ -51,9 +52,21 @@ class BiLstm(nn.Module):
         vectors = (vectors - self.centre) / self.spread
         texts, last = torch.arange(len(lengths), device=lengths.device), lengths - 1
         mirrored = (last - torch.arange(len(vectors), device=lengths.device)[:, None]).clamp(min=0)
-        states = self.ahead(vectors)[0], self.back(vectors[mirrored, texts])[0]
-        logits: torch.Tensor = self.head(torch.cat([each[last, texts] for each in states], dim=1))
+        ahead = _state_at(last, self.ahead, vectors)
+        back = _state_at(last, self.back, vectors[mirrored, texts])
+        logits: torch.Tensor = self.head(torch.cat([ahead, back], dim=1))
         return logits.float()
+
+
+def _state_at(last: torch.Tensor, lstm: nn.LSTM, vectors: torch.Tensor) -> torch.Tensor:
+    """The output at each text's word `last`. Long texts go a stretch at a time, to save memory."""
+    texts = torch.arange(len(last), device=last.device)
+    carried, found = None, vectors.new_empty(0)
+    for start in range(0, len(vectors), WORDS_AT_ONCE):
+        outputs, carried = lstm(vectors[start : start + WORDS_AT_ONCE], carried)
+        nearest: torch.Tensor = outputs[(last - start).clamp(0, len(outputs) - 1), texts]
+        found = nearest.where(last[:, None] >= start, found) if start else nearest
+    return found
 
 
 class LstmClassifier:
