@@ -182,11 +182,17 @@ class Loop:
         )
         shown = (f"{name.replace('_', ' ')} {value:.4f}" for name, value in scores.items())
         logger.info("Step %d: %s", state.step, ", ".join(shown))
-        if self._task.best_by and state.step and scores[self._task.best_by] > state.best_score:
+        if self._task.best_by and state.step and self._is_best(scores[self._task.best_by], scores):
             state.best_step, state.best_score = state.step, scores[self._task.best_by]
             weights = self._network.state_dict().items()
             state.best_weights = {name: value.to("cpu", copy=True) for name, value in weights}
         return scores
+
+    def _is_best(self, score: float, scores: Record) -> bool:
+        """Equal scores are common on a small set, and then the lower loss wins."""
+        state = self._state
+        best = next(record for record in state.history if record["step"] == state.best_step)
+        return (score, -scores["validation_loss"]) > (state.best_score, -best["validation_loss"])
 
     def _record(self, records: list[Record]) -> None:
         self._state.history += records

@@ -101,6 +101,20 @@ def test_the_best_epoch_on_validation_is_kept(tmp_path, model_of, monkeypatch):
     assert results["test"]["loss"] == metrics(tmp_path / "out")[30]["validation_loss"]
 
 
+def test_of_equally_accurate_epochs_the_one_with_the_lowest_loss_is_kept(
+    tmp_path, model_of, monkeypatch
+):
+    losses = iter([0.1, 0.6, 0.2, 0.3])
+    scores = {"validation_accuracy": 0.9, "validation_macro_f1": 0.9}
+    monkeypatch.setattr(
+        ClassifyTask, "validate", lambda _: scores | {"validation_loss": next(losses)}
+    )
+    assert (
+        train(write_data(tmp_path / "data"), tmp_path / "out", model_of(), epochs=3)["best_step"]
+        == 30
+    )
+
+
 def test_the_spacing_and_restriction_of_the_corpus_pass_to_the_classifier(
     tmp_path, model_of, run_pretraining
 ):
