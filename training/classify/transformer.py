@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 from transformers import AutoModelForSequenceClassification
 
@@ -19,6 +20,9 @@ from training.narrowing import narrow_last_layer
 from training.packing import pack
 from training.runtime import Indices, Runtime
 from training.settings import ClassifySettings
+
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""Not cuDNN's, which builds a plan for each new shape, and most batches here have one."""
 
 
 class TransformerClassifier:
@@ -80,7 +84,8 @@ class _Forward:
             ids, lengths = padded(windows, model.encoder.pad_id)
             is_token = np.arange(ids.shape[1]) < lengths[:, None]
             inputs = {"input_ids": tensor(ids), "attention_mask": tensor(is_token)}
-        logits: torch.Tensor = model.network(**inputs)[0]
+        with sdpa_kernel(_ATTENTION):
+            logits: torch.Tensor = model.network(**inputs)[0]
         return logits.float()
 
 
