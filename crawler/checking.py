@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from corpus.masking import mask
+from corpus.masking import mask, mask_paragraphs
 from crawler.config import CrawlSettings, choose_sources
 from crawler.runner import add_listed_articles, checked_start_points, run_jobs
 from crawler.spider import Job
@@ -122,7 +122,7 @@ def _describe(visit: Visit) -> str:
     """Text is shown as it would be stored."""
     lines = [f"{visit.outcome.label}: {visit.target.url}", *filter(None, [visit.cause])]
     if document := visit.document:
-        texts = [paragraph.text for paragraph in document.paragraphs]
+        texts = list(mask_paragraphs(document.paragraphs))
         words = sum(len(text.split()) for text in texts)
         lines += [
             f"{name}: {value}"

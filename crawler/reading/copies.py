@@ -11,7 +11,7 @@ import sys
 from selectolax.lexbor import LexborHTMLParser
 
 from corpus.document import Paragraph
-from corpus.masking import mask
+from corpus.masking import mask, mask_paragraphs
 from crawler.visits import Copy, Format
 from meda_core.normal_form import normalise
 
@@ -52,7 +52,7 @@ class Original:
         A contact line outside that text, as in a footer, is masked in the copy.
         """
         found = [title, *(paragraph.text for paragraph in paragraphs)]
-        if self._has_comments or any(mask(text) != text for text in found):
+        if self._has_comments or [mask(title), *mask_paragraphs(paragraphs)] != found:
             return None
         markup, nodes = _HIDDEN.sub("", self._html), []
         for node in self._nodes:
