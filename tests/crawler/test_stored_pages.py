@@ -44,6 +44,7 @@ def test_a_contact_outside_the_text_is_masked_in_the_stored_page(extra):
     "html",
     [
         f"<main><p>{PROSE} Ring på tlf. 70 21 34 56.</p></main>",
+        f"<main><p>{PROSE}</p><table><tr><th>Afsnit<th>Telefon<tr><td>A<td>20 30 40 50</table>",
         f"<main><p>{PROSE}</p></main><footer>hemmelig<span>@</span>example.org</footer>",
         f"<main><p>{PROSE}</p><p>Varenummer <b>70213456</b></p></main>",
         f'<main><p>{PROSE}</p></main><div id="comments">Min søn har haft feber længe.</div>',
