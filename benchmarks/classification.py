@@ -6,12 +6,11 @@ Each contender is a process of its own, with one model, data set, batch size and
 import argparse
 import json
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.commands import measure
 from benchmarks.real_data import data_folder
 from benchmarks.stock_classifier import BATCH_SIZE, PRECISION, read_rows, write_rows
 from meda_core import cards
@@ -20,10 +19,7 @@ PEER = "benchmarks.stock_classifier"
 
 
 def timed(*command: object) -> float:
-    started = time.monotonic()
-    line = [sys.executable, "-m", *map(str, command)]
-    subprocess.run(line, check=True, stdout=subprocess.DEVNULL)
-    return time.monotonic() - started
+    return measure(sys.executable, "-m", *command).seconds
 
 
 def compare_training(data: Path, folder: Path, model: str, epochs: int) -> str:
