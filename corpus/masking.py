@@ -19,7 +19,7 @@ _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 _SPELLED_AT = re.compile(r"[(\[](?:at|a|snabel-?a)[)\]]")
 _EMAIL = re.compile(
-    r"(?<![\w.+%-])[\w.+%-]{1,64}(?:'[\w.+%-]{1,64})?"
+    r"(?<![\w.+%-])[\w.+%-]{1,64}+(?:'[\w.+%-]{1,64}+)?"
     rf"(?:@| ?{_SPELLED_AT.pattern} ?)"
     r"(?:[^\W_][\w-]{0,62}\.){1,8}[^\W\d_]{2,24}"
 )
@@ -33,6 +33,7 @@ _CPR = re.compile(
     re.ASCII,
 )
 _PHONE = re.compile(
+    r"(?=[\d(+])"  # Rules out most places at once.
     rf"(?P<country>\(\+ ?45\) ?|\(0045\) ?|\+ ?45[ .-]?|(?<![\w.,/-])00 ?45[ -]?)?"
     rf"(?(country)|{_START}(?:(?<![^\W_])|(?<=[Tt]lf)))"
     r"(?P<number>\d\d(?P<gap>[ .-])\d\d(?P=gap)\d\d(?P=gap)\d\d|\d{4}[ -]?\d{4}"
@@ -43,9 +44,9 @@ _PHONE = re.compile(
 _PHONE_WORD = (
     r"(?:tlf|tel|tél|tfn|mob|fax|phone|\w{0,20}telefon|teléfono|mobil|telefax|sími|puh|[τt]ηλ|тел)"
 )
+_FOREIGN_NUMBER = re.compile(r"(?:\+ ?|00)(?!45)[1-9](?:[ ().-]{0,3}\d){7,14}(?!\d)")
 _FOREIGN_PHONE = re.compile(
-    rf"(?i)((?<![^\W\d]){_PHONE_WORD}[.: ]{{0,4}})"
-    r"\(?(?:\+ ?|00)(?!45)[1-9](?:[ ().-]{0,3}\d){7,14}(?!\d)"
+    rf"(?i)((?<![^\W\d]){_PHONE_WORD}[.: ]{{0,4}})\(?{_FOREIGN_NUMBER.pattern}"
 )
 _PLUS_PHONE = re.compile(
     rf"(?<![\w)+])(?<![\d)] )\+(?!45)[1-9]\d{{0,2}}(?: ?\(0\))?(?:[ -]?\d){{6,12}}{_END}"
@@ -97,8 +98,11 @@ def mask(text: str) -> str:
         text = _EMAIL.sub(MARKS["email"], text)
     digits = text.encode(errors="replace").translate(_ZEROS).count(b"0")
     if digits >= 8 and _EIGHT_DIGITS.search(text):
-        text = _FOREIGN_PHONE.sub(rf"\1{MARKS['phone']}", text)
-        text = _PLUS_PHONE.sub(_mask_plus_phone, mask_address(text))
+        if _FOREIGN_NUMBER.search(text):
+            text = _FOREIGN_PHONE.sub(rf"\1{MARKS['phone']}", text)
+        text = mask_address(text)
+        if "+" in text:
+            text = _PLUS_PHONE.sub(_mask_plus_phone, text)
         text = _PHONE.sub(lambda find: MARKS["phone"] if _is_phone(find) else find[0], text)
     return text
 
