@@ -17,6 +17,8 @@ R = TypeVar("R")
 
 INLINE_BATCHES = 8
 """Up to this many batches are done sooner here than by workers, which take time to start."""
+FILE_BATCHES_AHEAD = 6
+"""For each worker, so that it is not left idle by a commit or by one slow file."""
 
 
 def available_cores() -> int:
@@ -59,7 +61,8 @@ def guarded_map(
                 return [(batch[0], lost)]
         return [pair for item in batch for pair in run(worker, [item])]
 
-    for pairs in in_workers(run, batches, workers or available_cores(), fork=True):
+    count = workers or available_cores()
+    for pairs in in_workers(run, batches, count, fork=True, ahead=FILE_BATCHES_AHEAD):
         yield from pairs
 
 
@@ -68,7 +71,12 @@ def _each(stage: Callable[[T], R], batch: list[T]) -> list[R]:
 
 
 def in_workers(
-    run: Callable[[Worker, T], R], batches: Iterable[T], count: int, *, fork: bool = False
+    run: Callable[[Worker, T], R],
+    batches: Iterable[T],
+    count: int,
+    *,
+    fork: bool = False,
+    ahead: int = 2,
 ) -> Generator[R, None, None]:
     """`run` for each batch, in order, with whichever of `count` workers is idle.
 
@@ -93,7 +101,7 @@ def in_workers(
         pending: deque[Future[R]] = deque()
         for batch in itertools.chain(head, remaining):
             pending.append(threads.submit(on_idle_worker, batch))
-            if len(pending) == 2 * count:
+            if len(pending) == ahead * count:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

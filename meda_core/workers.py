@@ -1,5 +1,6 @@
 """A process that runs functions for the driver, and may crash or hang without taking it along."""
 
+import gc
 import math
 import multiprocessing
 import os
@@ -95,6 +96,7 @@ class Worker:
 def _serve(pipe: Connection) -> None:
     """Leaves Ctrl-C to the driver, and ends with it even when it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # A collection would copy every page that a fork shares with the driver.
     threading.Thread(target=_follow_driver, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
