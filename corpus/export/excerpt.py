@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
@@ -25,8 +24,7 @@ class Description(NamedTuple):
     retrieved_at: datetime
 
 
-@dataclass(frozen=True, slots=True)
-class Excerpt:
+class Excerpt(NamedTuple):
     """The paragraphs of one document that go into one split."""
 
     document: Description
@@ -40,8 +38,12 @@ def batches_of(excerpts: Iterable[Excerpt]) -> Iterator[list[Excerpt]]:
     return batches(excerpts, TOKENS_PER_BATCH, lambda excerpt: sum(excerpt.tokens))
 
 
+def paragraphs_of(batch: list[Excerpt]) -> list[str]:
+    return [text for excerpt in batch for text in excerpt.paragraphs]
+
+
 def map_paragraphs(
-    stage: Callable[[list[str]], R], excerpts: Iterable[Excerpt], workers: int | None = None
+    stage: Callable[[list[str]], R], excerpts: Iterable[Excerpt]
 ) -> Iterator[tuple[list[Excerpt], R]]:
     """Each batch, with what `stage` makes of its paragraphs. Only those travel to the workers."""
     waiting: deque[list[Excerpt]] = deque()
@@ -49,7 +51,7 @@ def map_paragraphs(
     def paragraphs() -> Iterator[list[str]]:
         for batch in batches_of(excerpts):
             waiting.append(batch)
-            yield [text for excerpt in batch for text in excerpt.paragraphs]
+            yield paragraphs_of(batch)
 
-    for result in ordered_map(stage, paragraphs(), workers):
+    for result in ordered_map(stage, paragraphs()):
         yield waiting.popleft(), result

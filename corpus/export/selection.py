@@ -1,9 +1,10 @@
 """Which text goes into an export, and into which split."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 import sqlalchemy as sa
 from xxhash import xxh3_64_intdigest
@@ -16,7 +17,7 @@ from corpus.sources import require_sources
 from db.tables import DUPLICATES, Verdict, documents, paragraphs
 from meda_core.errors import require
 from meda_core.normal_form import normalise
-from meda_core.progress import progress
+from meda_core.progress import Meter, progress
 
 
 def licence_key(licence: str) -> str:
@@ -64,22 +65,29 @@ def excerpts(
             from corpus.export.takeover import verdicts_within  # Other exports need no SciPy.
 
             revised = verdicts_within(connection, chosen_ids, similarity)
-    descriptions = {row.id: Description(*row) for row in connection.execute(described)}
+    descriptions = {row[0]: Description._make(row) for row in _rows(connection, described)}
     total = connection.scalar(query.with_only_columns(sa.func.count(paragraphs.c.id)))
     query = query.order_by(paragraphs.c.document_id, paragraphs.c.position)
-    rows = connection.execute(query.execution_options(yield_per=5_000))
     with progress("Exporting paragraphs", total) as meter:
-        for key, group in groupby(rows, itemgetter(0)):
-            document, own = descriptions[key], list(group)
-            texts, sizes = [], []
-            for _, paragraph_id, stored, tokens, text in own:
+        for key, group in groupby(_rows(connection, query, meter), itemgetter(0)):
+            document, texts, sizes = descriptions[key], [], []
+            for _, paragraph_id, stored, tokens, text in group:
                 if (verdict := revised.get(paragraph_id, stored)) in exported:
                     texts.append(text)
                     sizes.append(tokens)
                 else:
                     tally.dropped[document.source][str(verdict or NOT_CLEANED)] += 1
-            meter.advance(len(own))
             yield from _split(document, texts, sizes, settings)
+
+
+def _rows(
+    connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], meter: Meter | None = None
+) -> Iterator[Sequence[Any]]:
+    """Fetching and reporting them one by one would take longer than reading them."""
+    for rows in connection.execute(query.execution_options(yield_per=5_000)).partitions():
+        yield from rows
+        if meter:
+            meter.advance(len(rows))
 
 
 def _split(
@@ -106,7 +114,7 @@ def corpus_checksum(connection: sa.Connection) -> str:
     by_verdict = sorted((name or "", count) for name, count in counts)
     checksum = hashlib.sha256()
     for rows in (
-        connection.execute(sa.select(documents).order_by(documents.c.id)),
+        _rows(connection, sa.select(documents).order_by(documents.c.id)),
         connection.execute(STORED_RECIPE),
         by_verdict,
     ):

@@ -3,16 +3,15 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from corpus.export.excerpt import Excerpt, map_paragraphs
+from corpus.export.excerpt import Excerpt, batches_of, paragraphs_of
 from corpus.export.packing import Ids, RowPacker
-from corpus.export.word_cache import WordCache, number_words
+from corpus.export.word_cache import NumberedWords, WordCache, number_words
 from corpus.settings.export import ExportSettings
 from meda_core.manifest import TOKENIZER_FOLDER
 from meda_core.tokenizer import TextEncoder
@@ -77,14 +76,18 @@ def write_shards(
 def _encoded(
     excerpts: Iterable[Excerpt], cache: WordCache
 ) -> Iterator[tuple[list[Excerpt], Ids, NDArray[np.int64]]]:
-    """The tokenizer has threads of its own, and works on a batch while the next is read."""
+    """Arrow and the tokenizer leave the interpreter free, so each works while more is read."""
+
+    def encode(words: Future[NumberedWords]) -> tuple[Ids, NDArray[np.int64]]:
+        return cache.encode(words.result())
+
     # Sending text to another process costs as much as numbering its words.
-    numbered = map_paragraphs(partial(number_words, split=cache.splits), excerpts, workers=1)
-    with ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(1) as numbering, ThreadPoolExecutor(1) as encoding:
         pending = deque[tuple[list[Excerpt], Future[tuple[Ids, NDArray[np.int64]]]]]()
-        for batch, words in numbered:
-            pending.append((batch, thread.submit(cache.encode, words)))
-            if len(pending) > 2:
+        for batch in batches_of(excerpts):
+            words = numbering.submit(number_words, paragraphs_of(batch), cache.splits)
+            pending.append((batch, encoding.submit(encode, words)))
+            if len(pending) > 3:
                 batch, future = pending.popleft()
                 yield batch, *future.result()
         for batch, future in pending:

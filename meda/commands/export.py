@@ -14,6 +14,8 @@ from meda.commands.options import DatabaseUrl, Overwrite, given
 from meda_core.presets import preset_values
 
 logger = logging.getLogger(__name__)
+YOUNG_OBJECTS = 200_000
+"""Between garbage collections. An export makes several for each document, and no cycles."""
 _EXPORT = ExportSettings()
 app = Typer()
 
@@ -66,6 +68,7 @@ def export(
     from corpus.export import folder as exporting
     from db.database import Database
 
+    gc.set_threshold(YOUNG_OBJECTS)
     format = format or (Format.SHARDS if tokenizer else None)
     options = given(ExportSettings, locals())
     settings = ExportSettings(**preset_values(EXPORT_PRESETS, preset) | options)
@@ -80,10 +83,8 @@ def _import_transformers_without_torch() -> None:
     """A tokenizer has no use for torch, which transformers takes seconds to load if it finds it."""
     if "torch" not in sys.modules:
         sys.modules["torch"] = None  # type: ignore[assignment]
-        gc.disable()  # Nor is there garbage among its many objects.
         try:
             importlib.import_module("meda_core.tokenizer")
         finally:
             del sys.modules["torch"]
-            gc.freeze()
-            gc.enable()
+            gc.freeze()  # There is no garbage among its many objects.
