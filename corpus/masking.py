@@ -49,7 +49,7 @@ _FOREIGN_PHONE = re.compile(
     rf"(?i)((?<![^\W\d]){_PHONE_WORD}[.: ]{{0,4}})\(?{_FOREIGN_NUMBER.pattern}"
 )
 _PLUS_PHONE = re.compile(
-    rf"(?<![\w)+])(?<![\d)] )\+(?!45)[1-9]\d{{0,2}}(?: ?\(0\))?(?:[ -]?\d){{6,12}}{_END}"
+    rf"\+(?<![\w)+]\+)(?<![\d)] \+)(?!45)[1-9]\d{{0,2}}(?: ?\(0\))?(?:[ -]?\d){{6,12}}{_END}"
 )
 
 
@@ -100,9 +100,7 @@ def mask(text: str) -> str:
     if digits >= 8 and _EIGHT_DIGITS.search(text):
         if _FOREIGN_NUMBER.search(text):
             text = _FOREIGN_PHONE.sub(rf"\1{MARKS['phone']}", text)
-        text = mask_address(text)
-        if "+" in text:
-            text = _PLUS_PHONE.sub(_mask_plus_phone, text)
+        text = _PLUS_PHONE.sub(_mask_plus_phone, mask_address(text))
         text = _PHONE.sub(lambda find: MARKS["phone"] if _is_phone(find) else find[0], text)
     return text
 

@@ -1,5 +1,6 @@
 """`meda import` and `meda extract`."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -40,6 +41,7 @@ def import_(
         paths=tuple(paths), source=source, licence=licence, text_column=text_column
     )
     with Database(db) as database:
+        gc.freeze()  # Or each full collection would go through all that has been loaded.
         summary = import_files(database, settings)
     print(summary)
     summary.require_complete()
