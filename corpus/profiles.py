@@ -14,7 +14,7 @@ from corpus.dedup.words import read_batches
 from corpus.document import Kind
 from corpus.filters.debris import is_debris
 from corpus.filters.language import CODE, languages
-from db.bulk import among, insert_rows
+from db.bulk import among, insert_rows, read_columns
 from db.database import Database
 from db.tables import documents, paragraphs, profiles
 from meda_core.parallel import ordered_map
@@ -89,10 +89,9 @@ def _read(database: Database, ids: list[int]) -> _Columns | None:
     query = sa.select(*paragraphs.c["document_id", "id", "kind", "text"])
     with database.read() as connection:
         query = query.where(among(connection, paragraphs.c.document_id, ids))
-        rows = connection.execute(query.order_by(*paragraphs.c["document_id", "position"])).all()
-    if not rows:
-        return None
-    return [r[0] for r in rows], [r[1] for r in rows], [r[2] for r in rows], [r[3] for r in rows]
+        query = query.order_by(*paragraphs.c["document_id", "position"])
+        owners, keys, kinds, texts = read_columns(connection, query)
+    return (owners, keys, kinds, texts) if keys else None
 
 
 def _profile(columns: _Columns) -> list[tuple[int, int, bytes]]:

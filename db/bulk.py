@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -27,6 +28,13 @@ def insert_rows(
             connection.exec_driver_sql(f"INSERT INTO {target} VALUES {places}", values)
         else:
             _copy(connection, target, batch)
+
+
+def read_columns(connection: sa.Connection, query: sa.Select[Any]) -> list[list[Any]]:
+    """Integers and text straight from the driver, since wrapping rows costs as much as reading."""
+    with connection.execute(query) as result:
+        rows = result.cursor.fetchall()
+    return [list(map(itemgetter(n), rows)) for n in range(len(query.selected_columns))]
 
 
 def among(

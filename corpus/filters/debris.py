@@ -10,8 +10,12 @@ SENTENCE_WORDS = 6
 WORDS_PER_ENTRY = 25
 """The most in one line of a table of contents."""
 
-_CLASSES = bytes.maketrans(b"{}<&$_*#~^\xee", b"=====-----\xef")
-"""Of bytes: "=" for code, "-" for ruled lines, EF for private use and U+FFFD."""
+_CLASSES = bytes.maketrans(b"{}<&$_*#~^", b"=====-----")
+"""Of bytes: "=" for code and "-" for ruled lines."""
+_LOST_SIGN = re.compile(rb"\xef(?:\xbf\xbd|..\xef)")
+"""U+FFFD, or private-use characters in a row. Those below U+F000 begin with EE instead."""
+_CODE_MARKS = "{}()[]<>=&:"
+"""Each match of `_CODE` has one."""
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _QUANTITY = re.compile(
@@ -41,14 +45,16 @@ def is_debris(text: str, is_table_row: bool = False) -> bool:
     if not _LETTER_OR_DIGIT.search(text):
         return not is_table_row  # A row may be "+ | ++ | –".
     signs = text.encode().translate(_CLASSES)
-    may_be_damaged = 0xEF in signs or "Ã" in text or "Â" in text or "â" in text or "(cid:" in text
+    has_sign = 0xEE in signs or (0xEF in signs and _LOST_SIGN.search(signs))
+    may_be_damaged = has_sign or "Ã" in text or "Â" in text or "â€" in text or "(cid:" in text
     if may_be_damaged and _is_damaged(text):
         return True
     if is_table_row:
         return False
     if ord("=") in signs and _is_code(text):
         return True
-    has_run = b"---" in signs or "...." in text or ". . ." in text or "…" in text or "··" in text
+    has_dots = text.count(".") > 2 and ("...." in text or ". . ." in text)
+    has_run = has_dots or signs.count(b"---") > 0 or "…" in text or "··" in text
     return has_run and _is_layout(text)
 
 
@@ -60,7 +66,8 @@ def _is_damaged(text: str) -> bool:
 
 
 def _is_code(text: str) -> bool:
-    return len(_CODE.findall(text)) >= max(2, CODE_SHARE * (text.count(" ") + 1))
+    least = max(2, CODE_SHARE * (text.count(" ") + 1))
+    return sum(map(text.count, _CODE_MARKS)) >= least and len(_CODE.findall(text)) >= least
 
 
 def _is_layout(text: str) -> bool:
