@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from corpus.dedup.arrays import Hashes, Indices, is_first, mix
+from corpus.dedup.arrays import Hashes, Indices, is_first, mix, ranges
 from corpus.dedup.vocabulary import BLANK, describe
 
 SLOT_BITS = 19
@@ -44,8 +44,7 @@ class Lexicon:
             is_new = is_first(keys[missed])
             entries[missed] = self._size - 1 + np.cumsum(is_new)
             new = missed[is_new]
-            pieces = b" ".join(_cut(data, starts[new], ends[new]))
-            self._add(keys[new], pieces.decode().split(" "))
+            self._add(keys[new], _pieces(data, starts[new], ends[new]))
         return entries
 
     def _probe(self, keys: Hashes, way: int) -> tuple[Indices, Indices]:
@@ -78,8 +77,11 @@ def hash_words(words: Iterable[str]) -> Hashes:
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, words)), np.uint64)
 
 
-def _cut(data: bytes, starts: Indices, ends: Indices) -> list[bytes]:
-    return [data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+def _pieces(data: bytes, starts: Indices, ends: Indices) -> list[str]:
+    sizes = ends - starts + 1
+    spaced = np.frombuffer(data, np.uint8).take(ranges(starts, sizes), mode="clip")
+    spaced[np.cumsum(sizes) - 1] = ord(" ")
+    return spaced.tobytes().decode().split(" ")[:-1]
 
 
 def _keys(data: bytes, starts: Indices, ends: Indices) -> Hashes:
@@ -87,14 +89,13 @@ def _keys(data: bytes, starts: Indices, ends: Indices) -> Hashes:
     windows = np.ndarray(len(data) + 1, "<u8", data + bytes(8), strides=(1,))
     lengths = ends - starts
     keys: Hashes = windows[starts]
-    keys &= _FIRST_BYTES.take(lengths, mode="clip")
+    keys &= _FIRST_BYTES.take(np.minimum(lengths, 8))
     keys *= _SPREAD
+    long = np.flatnonzero(lengths > 8)
     for done in (8, 16):
-        long = np.flatnonzero(lengths > done)
-        rest = windows[starts[long] + done] & _FIRST_BYTES.take(lengths[long] - done, mode="clip")
+        left = lengths[long] - done
+        rest = windows[starts[long] + done] & _FIRST_BYTES.take(np.minimum(left, 8))
         keys[long] = (mix(keys[long]) + rest) * _SPREAD
-    long = long[lengths[long] > 24]
-    keys[long] = np.fromiter(
-        map(xxh3_64_intdigest, _cut(data, starts[long], ends[long])), np.uint64
-    )
+        long = long.compress(left > 8)
+    keys[long] = hash_words(_pieces(data, starts[long], ends[long]))
     return keys

@@ -37,10 +37,11 @@ def shingles(hashes: Hashes, counts: Indices) -> tuple[Shingles, Indices]:
     """The hashes of all word 3-grams end to end, and how many belong to each paragraph."""
     first, second, third = _WORD_FACTORS
     sums = hashes[:-2] * first + hashes[1:-1] * second + hashes[2:] * third
+    sums >>= np.uint64(32)
     inside = np.ones(len(hashes), bool)
     for back in (1, 2):
         inside[np.cumsum(counts)[counts >= back] - back] = False
-    return (sums >> np.uint64(32)).astype(np.uint32)[inside[:-2]], np.maximum(counts - 2, 0)
+    return sums.astype(np.uint32)[inside[:-2]], np.maximum(counts - 2, 0)
 
 
 def signatures(values: Shingles, counts: Indices) -> NDArray[np.uint32]:

@@ -75,8 +75,9 @@ def read_words(texts: Sequence[str]) -> Words:
     encoded = list(map(str.encode, texts))
     data = b" ".join([*encoded, b""])
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) <= ord(" "))
-    starts = np.zeros_like(ends)
-    starts[1:] = ends[:-1] + 1
+    starts = np.empty_like(ends)
+    starts[:1] = 0
+    np.add(ends[:-1], 1, out=starts[1:])
     counts = _counts(ends, np.fromiter(map(len, encoded), np.int64, len(texts)) + 1)
     entries = lexicon.look_up(data, starts, ends)
     roles = lexicon.roles.take(entries)
