@@ -161,11 +161,16 @@ def _stored(connection: sa.Connection, ids: Indices) -> Verdicts:
     """Most paragraphs are kept, so only the others are read."""
     stored = Verdicts(np.full(len(ids), CODES[Verdict.KEPT], np.int8), np.zeros_like(ids))
     verdict = paragraphs.c.verdict
-    code = sa.case({name.value: CODES[name] for name in Verdict}, value=verdict, else_=CODES[None])
+    code = sa.case({name.value: CODES[name] for name in Verdict}, value=verdict)
     query = sa.select(
         paragraphs.c.id, code, sa.func.coalesce(paragraphs.c.survivor_id, _NO_SURVIVOR)
     )
-    query = query.where(verdict.is_distinct_from(Verdict.KEPT))
+    # New ones come as one text, because after an import they are most of the corpus.
+    new = sa.func.aggregate_strings(sa.cast(paragraphs.c.id, sa.Text), " ")
+    listed = connection.scalar(sa.select(new).where(verdict.is_(None))) or ""
+    places, is_there = _find(ids, np.fromstring(listed, np.int64, sep=" "))
+    stored.codes[places[is_there]] = CODES[None]
+    query = query.where(verdict != Verdict.KEPT)
     for rows in connection.execute(query.execution_options(yield_per=5_000)).partitions():
         keys, codes, survivors = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3).T
         places, is_there = _find(ids, keys)
