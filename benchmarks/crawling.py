@@ -2,6 +2,7 @@
 
 The site is made of real pages from `MEDA_TEST_DATA`, whose links are aimed at each other. Each
 crawler is timed as a whole process, start-up included. The server's time is not counted.
+Chromium's is, and meda's log says how many pages it rendered, if any.
 
 python -m benchmarks.crawling [--pages 3000] [--memory [PAGES ...]]
 """

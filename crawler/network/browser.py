@@ -59,6 +59,7 @@ class Browser:
         self._open = AsyncExitStack()
         self._turn = asyncio.Lock()
         self._scripts: dict[str, Response] = {}
+        self._rendered = 0
         self.trouble = ""
         """Why pages that needed the browser did not get it, with the remedy."""
 
@@ -73,6 +74,8 @@ class Browser:
         return not self.trouble
 
     async def close(self) -> None:
+        if self._rendered:
+            logger.info("Pages rendered in Chromium: %s", f"{self._rendered:,}")
         # Ctrl-C reaches the browser too, and may have ended it.
         with suppress(Exception):
             await asyncio.wait_for(self._open.aclose(), 10)
@@ -92,6 +95,7 @@ class Browser:
                 try:
                     tab = _Tab(self._fetcher, self._scripts, shell, self._settings.timeout_seconds)
                     rendered = await tab.show(context, url, is_ready)
+                    self._rendered += 1
                 finally:
                     await context.close()
             except (Error, TimeoutError) as error:

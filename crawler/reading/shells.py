@@ -5,6 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from corpus.document import Kind, Paragraph
+from corpus.html.naming import CERTAIN, telling_words
 from corpus.html.parsing import parse
 from crawler.visits import Outcome
 from meda_core.normal_form import normalise
@@ -96,5 +97,14 @@ def _awaits_text(
     if has_text and _is_like_an_article(paragraphs):
         # A placeholder outside its text is a widget's.
         return any(_is_placeholder(paragraph.text) for paragraph in paragraphs)
-    is_hub = len(tree.css(f"a[href]{_OUTSIDE_MENUS}")) >= HUB_LINKS
-    return _has_placeholder(tree) or not (has_text or is_hub)
+    if has_text:
+        return _has_placeholder(_without_widgets(tree))
+    return _has_placeholder(tree) or len(tree.css(f"a[href]{_OUTSIDE_MENUS}")) < HUB_LINKS
+
+
+def _without_widgets(tree: LexborHTMLParser) -> LexborHTMLParser:
+    """Share buttons, adverts and the like have placeholders too, and bring no text."""
+    for node in tree.css("body [class]"):
+        if telling_words(node.attrs.sget("class")) & CERTAIN and node.css_first("h1") is None:
+            node.decompose(recursive=False)
+    return tree

@@ -11,6 +11,7 @@ from tests.crawler.sites import as_json, page, read
 PROSE = "Feber er kroppens svar på en infektion og går som regel over af sig selv."
 SCRIPT = '<script src="/app.js"></script>'
 LINKS = "".join(f'<li><a href="/{n}">Emne {n}</a></li>' for n in range(12))
+LIKES = '<div class="sharedaddy"><div class="sharing"><span>Indlæser...</span></div></div>'
 SHELL = f'<nav><a href="/">Forside</a></nav><div id="app">Indlæser…</div>{SCRIPT}'
 
 
@@ -36,6 +37,13 @@ SHELL = f'<nav><a href="/">Forside</a></nav><div id="app">Indlæser…</div>{SCR
         (f"<p>{PROSE}</p><noscript>Slå JavaScript til.</noscript>{SCRIPT}", Outcome.KEPT),
         (f"<h1>Feber</h1><p>{PROSE * 3}</p><aside>Henter…</aside>{SCRIPT}", Outcome.KEPT),
         (f'<h1>Feber</h1><p>{PROSE * 3}</p><div id="content"></div>{SCRIPT}', Outcome.SHELL),
+        (f"<h1>Feber</h1><p>{PROSE}</p>{LIKES}{SCRIPT}", Outcome.KEPT),
+        (f"<h1>Feber</h1><p>{PROSE}</p>{LIKES}<div>Henter…</div>{SCRIPT}", Outcome.SHELL),
+        (f"<h1>Feber</h1>{LIKES}{SCRIPT}", Outcome.SHELL),
+        (
+            f'<div class="sponsored"><h1>Feber</h1><p>{PROSE}</p><p>Henter…</p></div>{SCRIPT}',
+            Outcome.SHELL,
+        ),
         (f'<p>{PROSE}</p><form><input type="password"></form>', Outcome.KEPT),
         (f'<p>{PROSE}</p><svg><a xlink:href="/a"></a></svg>', Outcome.KEPT),
         (f"<p>Loading dose er 5 mg.</p>{SCRIPT}", Outcome.KEPT),
@@ -83,7 +91,8 @@ def test_a_shell_is_rendered_with_the_sites_own_scripts_alone(serve, meda, corpu
     )
     connections = []
     other.verify_request = lambda *request: connections.append(request)
-    assert "ERROR" not in meda("crawl", "sundhed", "--base-url", site.url).stderr
+    log = meda("crawl", "sundhed", "--base-url", site.url).stderr
+    assert "ERROR" not in log and "Pages rendered in Chromium: 4" in log
 
     assert corpus() == {home: [PROSE], f"{home}a": ["Sår på tæer."], f"{home}c": ["Sendt videre."]}
     assert "Sår på tæer." in stored_pages()[f"{home}a"]
