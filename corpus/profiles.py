@@ -17,7 +17,7 @@ from corpus.filters.language import CODE, languages
 from db.bulk import among, insert_rows, read_columns
 from db.database import Database
 from db.tables import documents, paragraphs, profiles
-from meda_core.parallel import INLINE_BATCHES, available_cores, in_workers
+from meda_core.parallel import ordered_map
 from meda_core.progress import progress
 
 BATCH_TOKENS = 500_000
@@ -58,14 +58,10 @@ def profile_new(database: Database, unread: sa.Select[int], workers: int | None)
     with database.read() as connection:
         rows = connection.execute(sizes.execution_options(yield_per=10_000))
         ids, counts, tokens = np.fromiter(chain.from_iterable(rows), np.int64).reshape(-1, 3).T
-    parts = list(slices(tokens + 10 * counts, BATCH_TOKENS))
+    parts = slices(tokens + 10 * counts, BATCH_TOKENS)
     work = (columns for part in parts if (columns := _read(database, ids[part].tolist())))
-    workers = workers or available_cores()
-    results: Iterator[list[tuple[int, int, bytes]]] = map(_profile, work)
-    if workers > 1 and len(parts) > INLINE_BATCHES:
-        results = in_workers(lambda w, batch: w.call(_profile, batch), work, workers, fork=True)
     with progress("Reading paragraphs", int(counts.sum())) as meter:
-        for made in results:
+        for made in ordered_map(_profile, work, workers, fork=True):
             _write(database, made)
             meter.advance(sum(len(data) for *_, data in made) // PROFILE.itemsize)
 

@@ -27,9 +27,12 @@ def available_cores() -> int:
 
 
 def ordered_map(
-    stage: Callable[[T], R], batches: Iterable[T], workers: int | None = None
+    stage: Callable[[T], R], batches: Iterable[T], workers: int | None = None, *, fork: bool = False
 ) -> Generator[R, None, None]:
-    """`map` in local processes, with at most two batches a worker in memory."""
+    """`map` in local processes, with at most two batches a worker in memory.
+
+    `fork` starts them sooner, and suits a caller that has no library's threads at work.
+    """
     workers = workers or available_cores()
     remaining = iter(batches)
     head = list(itertools.islice(remaining, INLINE_BATCHES + 1))
@@ -37,7 +40,9 @@ def ordered_map(
     if workers == 1 or len(head) <= INLINE_BATCHES:
         yield from map(stage, everything)
     else:
-        yield from in_workers(lambda worker, batch: worker.call(stage, batch), everything, workers)
+        yield from in_workers(
+            lambda worker, batch: worker.call(stage, batch), everything, workers, fork=fork
+        )
 
 
 def guarded_map(
