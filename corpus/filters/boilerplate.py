@@ -39,6 +39,8 @@ _OF_MEDICINE = re.compile(
     r"|doctor|side effect|treatment|médic|tratamiento",
     re.IGNORECASE,
 )
+_NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*[.)]? [^\W\d]")
+"""A section's title or a step, which a page may have as a plain paragraph."""
 
 
 def find_boilerplate(corpus: Corpus, fetch_texts: FetchTexts) -> Flags:
@@ -51,10 +53,10 @@ def find_boilerplate(corpus: Corpus, fetch_texts: FetchTexts) -> Flags:
 
     texts = fetch_texts(rows[is_first(groups)])
     of_site = np.array([bool(_OF_THE_SITE.search(text)) for text in texts], bool)
-    of_medicine = np.array([bool(_OF_MEDICINE.search(text)) for text in texts], bool)
+    is_content = np.array([bool(_OF_MEDICINE.search(t) or _NUMBERED.match(t)) for t in texts], bool)
     of_site &= (document_counts >= MIN_DOCUMENTS) & (shares >= SITE_SHARE)
     is_prose = (kinds == KINDS[Kind.TEXT]) & (words >= FRAME_WORDS)
-    found = of_site[groups] | ((frames & ~of_medicine)[groups] & is_prose)
+    found = of_site[groups] | ((frames & ~is_content)[groups] & is_prose)
     result = np.zeros(len(corpus.profiles), bool)
     result[rows] = found & (kinds != KINDS[Kind.HEADING]) & (words <= MAX_WORDS)
     return result

@@ -164,6 +164,13 @@ def test_a_sites_own_lines_go_and_its_medicine_stays(database):
     }
 
 
+def test_a_numbered_title_that_opens_every_page_stays(database):
+    title = "1. Virkning og anvendelse"
+    pages = [document(f"https://a.dk/{n}", title, " ".join(words(12, n))) for n in range(6)]
+    store(database, *pages)
+    assert dropped(database, CleanSettings(language="any")) == {}
+
+
 def test_copies_and_versions_of_one_page_are_not_boilerplate(database):
     lines = [" ".join(words(12, number)) for number in range(15)]
     copies = [document(f"https://a.dk/{n}", COOKIES, source="kopier") for n in range(6)]
