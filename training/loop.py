@@ -41,6 +41,10 @@ class State:
     best_score: float = -math.inf
     best_weights: dict[str, torch.Tensor] = field(default_factory=dict)
 
+    @property
+    def best_record(self) -> Record:
+        return next(record for record in self.history if record["step"] == self.best_step)
+
 
 class Loop:
     def __init__(
@@ -190,8 +194,7 @@ class Loop:
 
     def _is_best(self, score: float, scores: Record) -> bool:
         """Equal scores are common on a small set, and then the lower loss wins."""
-        state = self._state
-        best = next(record for record in state.history if record["step"] == state.best_step)
+        state, best = self._state, self._state.best_record
         return (score, -scores["validation_loss"]) > (state.best_score, -best["validation_loss"])
 
     def _record(self, records: list[Record]) -> None:

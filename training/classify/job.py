@@ -58,7 +58,7 @@ def fit(
             return finished
         runtime.adopt(classifier.model.network)
         state = Loop(ClassifyTask(classifier, data, runtime), plan, settings, runtime, folder).run()
-        best = next(record for record in state.history if record["step"] == state.best_step)
+        best = state.best_record
         logits = all_logits(classifier.encode(data.test.texts, runtime), len(data.classes), runtime)
         results = {
             **_test_scores(data, logits),
