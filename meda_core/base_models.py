@@ -5,3 +5,6 @@ DANISH_BASE = "vesteinn/DanskBERT"
 
 MEDA_BERT_BASE = "Maltehb/danish-bert-botxo"
 """The base of the MeDa-BERT paper."""
+
+MULTILINGUAL_BASE = "google-bert/bert-base-multilingual-cased"
+"""The base of the DisTEMIST paper."""

@@ -62,12 +62,19 @@ class TextEncoder:
         }
 
     def encode(self, texts: Sequence[str]) -> list[list[int]]:
-        # Each call of `self.tokenizer` sets these too. A copy of our own takes a second to load.
-        self._backend.no_truncation()
-        self._backend.no_padding()
-        self._backend.encode_special_tokens = True
-        encodings = self._backend.encode_batch_fast(list(texts), add_special_tokens=False)
+        encodings = self._plain().encode_batch_fast(list(texts), add_special_tokens=False)
         return [self._without_markers(encoding.ids) for encoding in encodings]
+
+    def encode_with_offsets(
+        self, texts: Sequence[str]
+    ) -> Iterator[tuple[list[int], list[tuple[int, int]]]]:
+        """The ids of each text, and for each id the characters that it stands for."""
+        for encoding in self._plain().encode_batch(list(texts), add_special_tokens=False):
+            ids, offsets = encoding.ids, encoding.offsets
+            if not self.special_ids.isdisjoint(ids):
+                pairs = zip(ids, offsets, strict=True)
+                offsets = [place for token, place in pairs for _ in self._without_markers([token])]
+            yield self._without_markers(ids), offsets
 
     def fingerprint(self) -> str:
         """Equal for tokenizers that give the same ids, whichever library version saved them."""
@@ -97,6 +104,13 @@ class TextEncoder:
 
     def save(self, folder: Path) -> None:
         self.tokenizer.save_pretrained(folder)
+
+    def _plain(self) -> Any:
+        # Each call of `self.tokenizer` sets these too. A copy of our own takes a second to load.
+        self._backend.no_truncation()
+        self._backend.no_padding()
+        self._backend.encode_special_tokens = True
+        return self._backend
 
     def _without_markers(self, ids: list[int]) -> list[int]:
         """SentencePiece finds `<s>` in its vocabulary even as plain text, so that is spelt out."""

@@ -19,7 +19,7 @@ def use_cheap_dropout(model: PreTrainedModel) -> None:
             if type(child) is nn.Dropout and 0 < child.p < 1:
                 setattr(module, name, _Dropout(child.p).train(child.training))
     if model.config._attn_implementation == "sdpa" and model.is_backend_compatible():
-        AttentionInterface.register(_ATTENTION, _attention)
+        AttentionInterface.register(_ATTENTION, attention)
         AttentionMaskInterface.register(_ATTENTION, sdpa_mask)
         model.set_attn_implementation(_ATTENTION)
 
@@ -41,7 +41,7 @@ class _Dropout(nn.Dropout):
         return kept.mul_(1 / (1 - self.p))
 
 
-def _attention(
+def attention(
     module: nn.Module,
     query: torch.Tensor,
     key: torch.Tensor,
@@ -52,9 +52,9 @@ def _attention(
     **kwargs: Any,
 ) -> tuple[torch.Tensor, None]:
     """torch's fused attention has no dropout on the CPU, and falls back to a slow path in fp32."""
-    if not dropout:
+    if not dropout or not query.is_cpu:
         return sdpa_attention_forward(
-            module, query, key, value, attention_mask, scaling=scaling, **kwargs
+            module, query, key, value, attention_mask, dropout=dropout, scaling=scaling, **kwargs
         )
     scores = (query * (scaling or query.size(-1) ** -0.5)) @ key.transpose(2, 3)
     if attention_mask is not None:

@@ -1,0 +1,1 @@
+"""Finding mentions of diseases and other entities in text."""

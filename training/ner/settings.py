@@ -1,0 +1,74 @@
+"""The settings of a tagger. Free of torch, so the command line can show them."""
+
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from typing import Any
+
+from meda_core.base_models import MULTILINGUAL_BASE
+from meda_core.errors import require
+from training.settings import TrainSettings
+
+
+class Decoding(StrEnum):
+    SPANS = "spans"
+    """Each span that is likely enough as a whole."""
+    TAGS = "tags"
+    """The likeliest tag of each word."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Reading:
+    """What a trained tagger keeps of its settings, in `config.json`."""
+
+    window: int
+    truncate: bool
+    decoding: Decoding
+    threshold: float
+    rules: str | None
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class NerSettings(TrainSettings):
+    model: str = MULTILINGUAL_BASE
+    learning_rate: float = 8e-5
+    freeze_word_embeddings: bool = True
+    validation_share: float = 0.1
+    """Of the training documents, where the data has no validation set."""
+    window: int = 128
+    """The most subwords that the model reads at a time."""
+    truncate: bool = False
+    """Read only the first window of each text."""
+    decoding: Decoding = Decoding.SPANS
+    threshold: float = 0.35
+    """The least probability of a span that is reported."""
+    rules: str | None = None
+    """The language whose post-processing rules apply."""
+
+    def __post_init__(self) -> None:
+        TrainSettings.__post_init__(self)
+        require(0 < self.validation_share < 1, "validation_share must be between 0 and 1.")
+        require(self.window >= 16, "window must be 16 or more.")
+        require(0 < self.threshold < 1, "threshold must be between 0 and 1.")
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(**{field.name: getattr(self, field.name) for field in fields(Reading)})
+
+
+NER_PRESETS: dict[str, dict[str, Any]] = {
+    # Table 2 of the paper. The warm-up and weight decay are those that its library left at 0.
+    "distemist-mbert": {
+        "model": MULTILINGUAL_BASE,
+        "learning_rate": 5e-5,
+        "batch_size": 8,
+        "epochs": 7,
+        "warmup_share": 0.0,
+        "weight_decay": 0.0,
+        "freeze_word_embeddings": False,
+        "validation_share": 0.25,
+        "window": 512,
+        "truncate": True,
+        "decoding": Decoding.TAGS,
+        "rules": "es",
+    }
+}
