@@ -3,13 +3,14 @@
 import itertools
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from queue import SimpleQueue
 from typing import TypeVar
 
+from meda_core.errors import require
 from meda_core.workers import Worker, WorkerLost
 
 T = TypeVar("T")
@@ -24,6 +25,13 @@ FILE_BATCHES_AHEAD = 6
 def available_cores() -> int:
     """The cores that this process may use, which on a cluster is fewer than the machine has."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Within it, stages run on the Ray cluster at `address`, else at `MEDA_RAY`, else here."""
+    require(not (address or os.environ.get("MEDA_RAY")), "This meda cannot use a Ray cluster.")
+    yield
 
 
 def ordered_map(
