@@ -3,12 +3,13 @@
 import json
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Template
 from urllib.parse import urlsplit
 
-from meda.extras import require_train_extra
+from corpus.statistics import source_statistics
+from db.database import Database
 from meda.loopback import serve_folder
 from meda.pipeline import run_project
 from meda.project import Project, load_project
@@ -17,17 +18,25 @@ from meda_core.files import write_text
 from meda_core.tokenizer import TextEncoder
 
 SAMPLE = Path(__file__).parent / "sample"
+LICENCE = "MIT (model-written sample text)"
 
 
-def run_demo(out: Path, model: str) -> Iterator[str]:
+def run_demo(
+    out: Path, model: str, database_url: str | None, only: Sequence[str], until: str | None
+) -> Iterator[str]:
     """Yields the results. In the folder of an earlier demo, it goes on from there."""
-    require_train_extra()
     TextEncoder(model)  # A misspelt name must not be written into the settings.
     template = (SAMPLE / "meda.toml").read_text()
     settings = out / "meda.toml"
     model = str(Path(model).resolve()) if Path(model).exists() else model
     # The demo has its own database, whatever MEDA_DB says.
-    database_url = f"sqlite:///{out / 'meda.db'}"
+    if database_url:
+        with Database(database_url) as database, database.read() as connection:
+            require(
+                all(each.licences == [LICENCE] for each in source_statistics(connection)),
+                f"{database.name} holds a corpus. Give the demo an empty database.",
+            )
+    database_url = database_url or f"sqlite:///{out / 'meda.db'}"
     with serve_folder(SAMPLE / "site", _earlier_port(settings, template, model)) as address:
         if not settings.exists():
             out.mkdir(parents=True, exist_ok=True)
@@ -39,7 +48,7 @@ def run_demo(out: Path, model: str) -> Iterator[str]:
         if not (out / "sentences").exists():
             shutil.copytree(SAMPLE / "sentences", out / "sentences")
         project = load_project(settings)
-        yield from run_project(project, database_url)
+        yield from run_project(project, database_url, only, until)
     yield _next_steps(project, database_url)
 
 

@@ -1,11 +1,12 @@
 """`meda run`: every stage that a project names. A stage with nothing to do changes nothing."""
 
+import dataclasses
 import itertools
 import logging
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +20,33 @@ from db.database import Database
 from meda.extras import require_train_extra
 from meda.project import Project
 from meda_core.errors import UserError, require
+from meda_core.settings import refuse_unknown
 from training.classify.data import read_labelled
 from training.embed.paths import is_vectors
 
 logger = logging.getLogger(__name__)
 
 
-def run_project(project: Project, database_url: str | None) -> Iterator[str]:
+KINDS = ("crawl", "import", "clean", "export", "pretrain", "embed", "classify", "ner", "compare")
+
+
+def run_project(
+    project: Project, database_url: str | None, only: Sequence[str] = (), until: str | None = None
+) -> Iterator[str]:
     """Yields the result of each stage as it ends."""
+    refuse_unknown([*only, *filter(None, [until])], KINDS, "Stages")
+    kinds = set(only or KINDS) & set(KINDS[: KINDS.index(until or KINDS[-1]) + 1])
     needs_corpus = project.sources or project.imports or project.clean or project.exports
     require(needs_corpus or project.classify, f"{project.path} names no stage. Add a source to it.")
-    if needs_corpus:
+    project = dataclasses.replace(
+        project,
+        sources=project.sources * ("crawl" in kinds),
+        imports=project.imports * ("import" in kinds),
+        exports=project.exports * ("export" in kinds),
+        pretrain=project.pretrain if "pretrain" in kinds else None,
+        classify=project.classify if "classify" in kinds else None,
+    )
+    if needs_corpus and kinds & set(KINDS[:4]):
         database_url = database_url or os.environ.get("MEDA_DB") or _database_beside(project.path)
         with Database(database_url) as database:
             require(

@@ -14,6 +14,12 @@ app = Typer()
 SETTINGS = Path("meda.toml")
 SCRAPY_SETTINGS = Path("scrapy.cfg")
 
+Only = Annotated[
+    list[str] | None,
+    Option(metavar="STAGE", help="Run only this stage, such as export or pretrain. Repeatable."),
+]
+Until = Annotated[str | None, Option(metavar="STAGE", help="Stop after this stage.")]
+
 
 @app.command()
 def init() -> None:
@@ -29,13 +35,15 @@ def init() -> None:
 @app.command()
 def run(
     settings: Annotated[Path, Argument(help="The settings file.")] = SETTINGS,
+    only: Only = None,
+    until: Until = None,
     db: DatabaseUrl = None,
 ) -> None:
     """Run every stage that the settings name, skipping those that are up to date."""
     from meda.pipeline import run_project
     from meda.project import load_project
 
-    for result in run_project(load_project(settings), db):
+    for result in run_project(load_project(settings), db, only or (), until):
         print(result, flush=True)
 
 
@@ -45,9 +53,15 @@ def demo(
     model: Annotated[
         str, Option(help="The model to adapt.")
     ] = "distilbert/distilbert-base-multilingual-cased",
+    only: Only = None,
+    until: Until = None,
+    db: Annotated[
+        str | None,
+        Option(metavar="URL", help="An empty database. Default: one in DIR, and never MEDA_DB."),
+    ] = None,
 ) -> None:
     """Crawl a sample site on this machine, adapt a model to it and fine-tune a classifier."""
     from meda.demo import run_demo
 
-    for result in run_demo(out, model):
+    for result in run_demo(out, model, db, only or (), until):
         print(result, flush=True)
