@@ -10,7 +10,6 @@ from meda.commands.options import given
 from meda.commands.training_options import (
     BatchSize,
     DeviceName,
-    Epochs,
     FreezeWordEmbeddings,
     Group,
     LabelColumn,
@@ -50,14 +49,17 @@ def compare(
     lstm_learning_rates: Annotated[
         list[float] | None, Option("--lstm-learning-rate", help="The same for LSTMs.")
     ] = None,
+    epochs: Annotated[
+        list[int] | None,
+        Option(help="Passes over the data to try. Repeatable. Default: suited to the data."),
+    ] = None,
     seeds: Annotated[
-        int | None, Option(help="Runs at each rate, and runs reported. Default: 3.")
+        int | None, Option(help="Runs of each recipe, and runs reported. Default: 3.")
     ] = None,
     train_rows: Annotated[int | None, Option(help="Train on a sample of this many rows.")] = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     group: Group = None,
-    epochs: Epochs = None,
     max_steps: MaxSteps = None,
     batch_size: BatchSize = None,
     freeze_word_embeddings: FreezeWordEmbeddings = None,

@@ -16,7 +16,7 @@ from training.compare.baseline import baseline
 from training.compare.entries import BASELINE, Contender, DataSet, contenders, data_sets
 from training.compare.outcomes import Outcome, differences, model_figures, ranked
 from training.compare.runs import Run, train_all
-from training.compare.settings import CompareSettings
+from training.compare.settings import CompareSettings, Task
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +40,7 @@ def compare(
         (out / MARKER).exists() or all(file.name in LITTER for file in out.glob("[!.]*")),
         f"{out} holds files that are not from a comparison. Name a new folder.",
     )
+    settings = settings.for_task(settings.task or Task.CLASSIFY)
     columns, rows = data_sets(data_paths, settings), contenders(settings.models)
     runs = [
         Run(data_set, contender, each, out)
