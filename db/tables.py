@@ -51,6 +51,9 @@ documents = sa.Table(
     # How many of each mask it holds, as JSON. Null for text that was stored unmasked.
     sa.Column("masks", sa.Text),
     sa.Index(None, "source", "file"),
+    sa.Index(None, "source", "id"),
+    # All that Table 1 needs of a document.
+    sa.Index("ix_documents_summary", "retired_at", "source", "licence", "masks", "retrieved_at"),
 )
 
 paragraphs = sa.Table(
@@ -66,6 +69,8 @@ paragraphs = sa.Table(
     # that it is gone, which relies on ids never being used twice.
     sa.Column("survivor_id", Id),
     sa.Column("text", sa.Text, nullable=False),
+    # What counts in place of the verdict after a review. Only `corpus.review` sets it.
+    sa.Column("ruling", sa.Text),
     sa.Index(None, "document_id", "position", unique=True),
     sqlite_autoincrement=True,
 )
@@ -74,6 +79,25 @@ _is_new = paragraphs.c.verdict.is_(None)
 _has_survivor = paragraphs.c.survivor_id.is_not(None)
 sa.Index("ix_paragraphs_new", paragraphs.c.id, sqlite_where=_is_new, postgresql_where=_is_new)
 sa.Index(None, paragraphs.c.survivor_id, sqlite_where=_has_survivor, postgresql_where=_has_survivor)
+
+IS_DROPPED = paragraphs.c.verdict != sa.literal_column("'kept'")
+"""A query must hold this very condition to use the index below."""
+sa.Index(
+    "ix_paragraphs_dropped",
+    *paragraphs.c["document_id", "verdict"],
+    sqlite_where=IS_DROPPED,
+    postgresql_where=IS_DROPPED,
+)
+
+totals = sa.Table(
+    "totals",
+    metadata,
+    sa.Column("source", sa.Text, primary_key=True),
+    sa.Column("verdict", sa.Text, primary_key=True),
+    sa.Column("paragraphs", Id, nullable=False),
+    sa.Column("tokens", Id, nullable=False),
+)
+"""The sums of `paragraphs`. Whatever writes that table keeps them true, with `corpus.totals`."""
 
 profiles = sa.Table(
     "profiles",

@@ -9,13 +9,14 @@ from alembic.migration import MigrationContext
 from db import schema
 from db.crawl_tables import crawl_urls, crawls
 from db.database import Database
+from db.review_tables import exclusions
 from db.search_tables import SEARCH_INDEX
 from db.tables import metadata, recipes
 from meda_core.errors import UserError
 
 
 def test_migrations_build_the_declared_tables(database):
-    assert {crawls, crawl_urls} <= set(metadata.tables.values())
+    assert {crawls, crawl_urls, exclusions} <= set(metadata.tables.values())
     with database.read() as connection:
         assert schema.stored_revision(connection) == schema.latest_revision()
         options = {"include_name": lambda name, *_: not (name or "").startswith(SEARCH_INDEX)}
