@@ -20,11 +20,12 @@ from transformers import (
 )
 
 from training.runtime import fastest_precision
-from training.settings import ClassifySettings, Precision
+from training.settings import ClassifySettings, Precision, TrainSettings
 
 BATCH_SIZE = 32
 ON_GPU = torch.cuda.is_available()
 PRECISION = fastest_precision(torch.device("cuda" if ON_GPU else "cpu"))
+DTYPE = {Precision.BF16: torch.bfloat16, Precision.FP16: torch.float16}.get(PRECISION)
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -39,28 +40,18 @@ def write_rows(path: Path, rows: list[dict[str, str]]) -> None:
         writer.writerows(rows)
 
 
-def train(data: Path, model: str, out: Path, epochs: int, tuned: bool) -> None:
-    recipe, tokenizer = ClassifySettings(), AutoTokenizer.from_pretrained(model)
-    rows = {split: read_rows(data / f"{split}.csv") for split in ("train", "validation", "test")}
-    classes = sorted({row["label"] for row in rows["train"]})
-    splits = {
-        split: [
-            {"input_ids": ids, "label": classes.index(row["label"])}
-            for row, ids in zip(part, tokenizer([r["text"] for r in part]).input_ids, strict=True)
-        ]
-        for split, part in rows.items()
-    }
-    torch.manual_seed(recipe.seed)
-    attention = "eager" if tuned and not ON_GPU else "sdpa"
-    network = AutoModelForSequenceClassification.from_pretrained(
-        model, num_labels=len(classes), attn_implementation=attention
-    )
-    network.get_input_embeddings().requires_grad_(not tuned)
-    arguments = TrainingArguments(
+def attention(tuned: bool) -> str:
+    return "eager" if tuned and not ON_GPU else "sdpa"
+
+
+def training_arguments(
+    out: Path, recipe: TrainSettings, epochs: int, batch_size: int, tuned: bool
+) -> TrainingArguments:
+    return TrainingArguments(
         output_dir=str(out),
         num_train_epochs=epochs,
-        per_device_train_batch_size=BATCH_SIZE,
-        per_device_eval_batch_size=BATCH_SIZE,
+        per_device_train_batch_size=batch_size,
+        per_device_eval_batch_size=batch_size,
         learning_rate=recipe.learning_rate,
         warmup_steps=recipe.warmup_share,
         weight_decay=recipe.weight_decay,
@@ -74,6 +65,25 @@ def train(data: Path, model: str, out: Path, epochs: int, tuned: bool) -> None:
         report_to="none",
         disable_tqdm=True,
     )
+
+
+def train(data: Path, model: str, out: Path, epochs: int, tuned: bool) -> None:
+    recipe, tokenizer = ClassifySettings(), AutoTokenizer.from_pretrained(model)
+    rows = {split: read_rows(data / f"{split}.csv") for split in ("train", "validation", "test")}
+    classes = sorted({row["label"] for row in rows["train"]})
+    splits = {
+        split: [
+            {"input_ids": ids, "label": classes.index(row["label"])}
+            for row, ids in zip(part, tokenizer([r["text"] for r in part]).input_ids, strict=True)
+        ]
+        for split, part in rows.items()
+    }
+    torch.manual_seed(recipe.seed)
+    network = AutoModelForSequenceClassification.from_pretrained(
+        model, num_labels=len(classes), attn_implementation=attention(tuned)
+    )
+    network.get_input_embeddings().requires_grad_(not tuned)
+    arguments = training_arguments(out, recipe, epochs, BATCH_SIZE, tuned)
     trainer = Trainer(network, arguments, DataCollatorWithPadding(tokenizer), splits["train"])
     trainer.train()
     results = {}
@@ -85,8 +95,7 @@ def train(data: Path, model: str, out: Path, epochs: int, tuned: bool) -> None:
 
 
 def predict(file: Path, model: str, out: Path, tuned: bool) -> None:
-    dtype = {Precision.BF16: torch.bfloat16, Precision.FP16: torch.float16}.get(PRECISION)
-    classify = pipeline("text-classification", model, dtype=dtype, batch_size=BATCH_SIZE)
+    classify = pipeline("text-classification", model, dtype=DTYPE, batch_size=BATCH_SIZE)
     rows = read_rows(file)
     order = sorted(rows, key=lambda row: len(row["text"])) if tuned else rows
     for row, found in zip(

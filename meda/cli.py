@@ -15,6 +15,7 @@ from meda.commands import (
     export,
     files,
     lookup,
+    ner,
     pretrain,
     project,
 )
@@ -38,6 +39,7 @@ for commands in (
     pretrain,
     embed,
     classify,
+    ner,
     compare,
 ):
     app.add_typer(commands.app)

@@ -1,46 +1,38 @@
 """Several short inputs in one row, so that a random batch needs next to no padding."""
 
 import bisect
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from training.runtime import Indices
 
 
-@dataclass(frozen=True, slots=True)
-class Packed:
-    """The first three are rows by places."""
-
-    ids: Indices
-    positions: Indices
-    """Counted from the start of each input."""
+class Packed(NamedTuple):
+    places: Indices
+    """For each token, input after input, its place, counted through all the rows."""
     owners: Indices
-    """The number of the input that a place belongs to. Padding has -1."""
-    starts: Indices
-    """Where each input begins, counted through all the rows."""
+    """Rows by places: the number of the input that is there. Padding has -1."""
 
 
-def pack(inputs: Sequence[Sequence[int]], pad_id: int) -> Packed:
+def pack(lengths: Indices) -> Packed:
     """Rows are as wide as the longest input, and each is filled with the longest that still fit."""
-    lengths = np.array([len(each) for each in inputs])
     width, starts, end = int(lengths.max()), np.empty_like(lengths), 0
     waiting = sorted((length, number) for number, length in enumerate(lengths.tolist()))
     while waiting:
         room = width - end % width
-        if fitting := bisect.bisect(waiting, (room, len(inputs))):
+        if fitting := bisect.bisect(waiting, (room, len(lengths))):
             length, number = waiting.pop(fitting - 1)
             starts[number], end = end, end + length
         else:
             end += room
-    owners = np.repeat(np.arange(len(inputs)), lengths)
-    positions = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+    inputs, positions = spread(lengths)
+    places, owners = starts[inputs] + positions, np.full(end + -end % width, -1)
+    owners[places] = inputs
+    return Packed(places, owners.reshape(-1, width))
 
-    def laid_out(values: Indices, filler: int) -> Indices:
-        places = np.full(end + -end % width, filler)
-        places[starts[owners] + positions] = values
-        return places.reshape(-1, width)
 
-    ids = np.concatenate(inputs)
-    return Packed(laid_out(ids, pad_id), laid_out(positions, 0), laid_out(owners, -1), starts)
+def spread(lengths: Indices) -> tuple[Indices, Indices]:
+    """For each item of runs of these lengths: the number of its run, and its place in it."""
+    runs = np.repeat(np.arange(len(lengths)), lengths)
+    return runs, np.arange(len(runs)) - (lengths.cumsum() - lengths)[runs]

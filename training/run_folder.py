@@ -18,6 +18,7 @@ from training.settings import TrainSettings
 from training.team import Team
 
 FORMAT_VERSION = 1
+PREDICTIONS = "predictions.jsonl"
 _PROGRESS = r"results\.json|checkpoint\.pt|epoch-\d+|config\.json|model\.safetensors"
 _RECORDS = r"metrics\.jsonl|tensorboard|loss\.png|README\.md|predictions\.jsonl"
 _MODEL = (

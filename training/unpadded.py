@@ -10,53 +10,69 @@ from transformers import AttentionInterface
 
 from training.cpu_dropout import attention
 from training.models import Model
+from training.narrowing import narrow_last_layer
+from training.packing import pack, spread
 from training.runtime import Indices, Runtime
 
 _NAME = "meda_unpadded"
-_ARCHITECTURES = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
-"""Those that are given positions, and in which tokens meet only in plain attention."""
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 """Not cuDNN's, which builds a plan for each new shape, and most batches here have one."""
 
 
 class _Layout(NamedTuple):
-    tokens: torch.Tensor
-    """For each place of the padded inputs, its token. Padding repeats one."""
     places: torch.Tensor
-    """For each token, its place."""
-    is_token: torch.Tensor
+    """For each token, its place in the packed rows."""
+    tokens: torch.Tensor
+    """For each place, its token. Padding has the first."""
+    mask: torch.Tensor
 
 
 class Forward:
-    """A model's logits. Where the architecture allows it, all inputs go through as one row."""
+    """A head's logits in fp32: a row for each input if it is `pooled`, else for each token.
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self.packs = model.network.config.model_type in _ARCHITECTURES
+    Where the architecture allows it, the inputs go through as one long row.
+    """
+
+    def __init__(self, model: Model, *, pooled: bool) -> None:
+        self._model, self._pooled, self._starts = model, pooled, torch.empty(0)
+        self.packs = narrow_last_layer(model.network, self._read_by_head)
         if self.packs:
             AttentionInterface.register(_NAME, _attention)
             model.network.set_attn_implementation(_NAME)
 
     def __call__(self, inputs: Sequence[Sequence[int] | Indices], runtime: Runtime) -> torch.Tensor:
-        """In fp32: a row for each token, input after input, or for each input if the head pools."""
         model, tensor = self._model, runtime.tensor
         ids, lengths = np.concatenate(inputs), np.array([len(each) for each in inputs])
-        is_token = np.arange(lengths.max()) < lengths[:, None]
-        tokens, places = is_token.cumsum() - 1, tensor(np.flatnonzero(is_token))
+        rows, positions = spread(lengths)
         if self.packs:
+            self._starts = tensor(np.flatnonzero(positions == 0))
             arguments: dict[str, Any] = {
                 "input_ids": tensor(ids[None]),
-                "position_ids": tensor(is_token.nonzero()[1][None] + model.first_position),
-                "layout": _Layout(tensor(tokens), places, tensor(is_token)),
+                "position_ids": tensor(positions[None] + model.first_position),
+                "layout": _layout(lengths, runtime),
             }
         else:
-            padded = np.where(is_token, ids[tokens].reshape(is_token.shape), model.encoder.pad_id)
+            is_token = np.arange(lengths.max()) < lengths[:, None]
+            padded = np.full(is_token.shape, model.encoder.pad_id)
+            padded[is_token] = ids
             arguments = {"input_ids": tensor(padded), "attention_mask": tensor(is_token)}
         with sdpa_kernel(_KERNELS):
             logits: torch.Tensor = model.network(**arguments)[0].float()
-        if logits.ndim == 2:
+        if self._pooled:
             return logits
-        return logits[0] if self.packs else logits.flatten(0, 1).index_select(0, places)
+        return logits[0] if self.packs else logits[tensor(rows), tensor(positions)]
+
+    def _read_by_head(self, states: torch.Tensor) -> torch.Tensor:
+        return states[0].index_select(0, self._starts)[:, None] if self._pooled else states
+
+
+def _layout(lengths: Indices, runtime: Runtime) -> _Layout:
+    places, owners = pack(lengths)
+    tokens = np.zeros(owners.size, np.int64)
+    tokens[places] = np.arange(len(places))
+    owner = runtime.tensor(owners)
+    mask = owner[:, None, :, None] == owner[:, None, None, :]
+    return _Layout(runtime.tensor(places), runtime.tensor(tokens), mask)
 
 
 def _attention(
@@ -64,15 +80,14 @@ def _attention(
     query: torch.Tensor,
     key: torch.Tensor,
     value: torch.Tensor,
-    attention_mask: None,
+    attention_mask: object,
     *,
     layout: _Layout,
     **kwargs: Any,
 ) -> tuple[torch.Tensor, None]:
-    def padded(states: torch.Tensor) -> torch.Tensor:
+    def packed(states: torch.Tensor) -> torch.Tensor:
         by_place = states[0].transpose(0, 1).index_select(0, layout.tokens)
-        return by_place.unflatten(0, layout.is_token.shape).transpose(1, 2)  # type: ignore[no-any-return]
+        return by_place.view(len(layout.mask), -1, *by_place.shape[1:]).transpose(1, 2)
 
-    mask = layout.is_token[:, None, None, :]
-    output, _ = attention(module, padded(query), padded(key), padded(value), mask, **kwargs)
+    output, _ = attention(module, packed(query), packed(key), packed(value), layout.mask, **kwargs)
     return output.flatten(0, 1).index_select(0, layout.places)[None], None

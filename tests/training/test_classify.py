@@ -69,15 +69,13 @@ def test_a_batch_has_the_loss_and_gradient_of_the_stock_model_with_padding(model
     )
 
 
-@given(st.lists(st.lists(st.integers(1, 9), min_size=1, max_size=12), min_size=1, max_size=20))
-def test_packing_keeps_each_input_whole_in_one_row(inputs):
-    packed = pack(inputs, pad_id=0)
-    for number, ids in enumerate(inputs):
-        rows, places = np.nonzero(packed.owners == number)
-        assert (len(set(rows)), packed.ids[rows, places].tolist()) == (1, ids)
-        assert packed.positions[rows, places].tolist() == list(range(len(ids)))
-        assert packed.starts[number] == rows[0] * packed.ids.shape[1] + places[0]
-    assert np.count_nonzero(packed.ids) == sum(map(len, inputs)) > packed.ids[:-1].size / 2
+@given(st.lists(st.integers(1, 12), min_size=1, max_size=20))
+def test_packing_keeps_each_input_whole_in_one_row(lengths):
+    places, owners = pack(np.array(lengths))
+    for number, own in enumerate(np.split(places, np.cumsum(lengths)[:-1])):
+        assert np.flatnonzero(owners == number).tolist() == list(range(own[0], own[-1] + 1))
+        assert (len(own), len(set(own // owners.shape[1]))) == (lengths[number], 1)
+    assert sum(lengths) > owners[:-1].size / 2
 
 
 def test_the_end_of_a_long_text_counts(tmp_path, model_of):

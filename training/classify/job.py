@@ -22,14 +22,13 @@ from training.classify.transformer import TransformerClassifier
 from training.embed.paths import is_vectors
 from training.loop import Loop
 from training.report import publish, run_facts
-from training.run_folder import open_run
+from training.run_folder import PREDICTIONS, open_run
 from training.runtime import open_runtime
 from training.settings import ClassifySettings
 from training.task import Plan
 
 logger = logging.getLogger(__name__)
 
-PREDICTIONS = "predictions.jsonl"
 _SPLIT_TITLES = {"validation": "validation", "test": "test", "test_unseen": "test, new texts only"}
 
 

@@ -1,17 +1,17 @@
 """Labels for new texts, from a finished classifier's folder."""
 
-import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from meda_core.batching import batches
-from meda_core.errors import UserError, require
+from meda_core.errors import require
 from meda_core.normal_form import normalise
 from training.classify import lstm
 from training.classify.classifier import Classifier, all_logits
 from training.classify.transformer import TransformerClassifier
+from training.prediction import architecture_of, checked_texts
 from training.runtime import solo_runtime
 from training.settings import Device, Precision
 
@@ -36,9 +36,7 @@ class Predictor:
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
         """One for each text, in order. Texts are prepared as in training, and none is cut."""
-        if isinstance(texts, str | bytes):
-            raise TypeError("predict takes a list of texts. Put a single one in brackets.")
-        prepared = (_prepared(text, number) for number, text in enumerate(texts))
+        prepared = map(normalise, checked_texts(texts))
         predictions = []
         for batch in batches(prepared, CHARACTERS_SORTED_TOGETHER, lambda text: len(text) + 20):
             distinct = [text for text in dict.fromkeys(batch) if text]
@@ -55,19 +53,8 @@ class Predictor:
         return Prediction(self.classes[best], row[best], dict(zip(self.classes, row, strict=True)))
 
 
-def _prepared(text: object, number: int) -> str:
-    if not isinstance(text, str):
-        raise TypeError(f"texts[{number}] is a {type(text).__name__}, and not a text.")
-    return normalise(text)
-
-
 def _load(folder: Path) -> Classifier:
-    try:
-        architecture = str(json.loads((folder / "config.json").read_bytes())["architectures"][0])
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise UserError(
-            f"{folder} holds no finished model. Name the --out of `meda classify train`."
-        ) from error
+    architecture = architecture_of(folder)
     if architecture == lstm.ARCHITECTURE:
         return lstm.LstmClassifier.load(folder)
     require(

@@ -7,22 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 from transformers import AutoModelForSequenceClassification
 
 from meda_core.batching import batches
 from meda_core.spacing import add_spacing
 from meda_core.tokenizer import TextEncoder
-from training.classify.classifier import padded
 from training.models import Model, load_model
-from training.narrowing import narrow_last_layer
-from training.packing import pack
 from training.runtime import Indices, Runtime
 from training.settings import ClassifySettings
-
-_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-"""Not cuDNN's, which builds a plan for each new shape, and most batches here have one."""
+from training.unpadded import Forward
 
 
 class TransformerClassifier:
@@ -37,7 +31,7 @@ class TransformerClassifier:
         )
         names = self.model.network.config.id2label or {}
         self.classes = [name for _, name in sorted(names.items())]
-        self._forward = _Forward(self.model)
+        self._forward = Forward(self.model, pooled=True)
 
     @classmethod
     def new(cls, settings: ClassifySettings, classes: Sequence[str]) -> Self:
@@ -60,40 +54,11 @@ class TransformerClassifier:
         return _Windows(self.model, self._forward, texts, runtime)
 
 
-class _Forward:
-    """Logits for each window. Where the architecture allows it, windows share rows."""
-
-    def __init__(self, model: Model) -> None:
-        self._model, self._starts = model, torch.empty(0)
-        self.packs = model.network.config._attn_implementation == "sdpa" and narrow_last_layer(
-            model.network,
-            lambda states: states.flatten(0, 1).index_select(0, self._starts)[:, None],
-        )
-
-    def __call__(self, windows: Sequence[list[int]], runtime: Runtime) -> torch.Tensor:
-        model, tensor = self._model, runtime.tensor
-        if self.packs:
-            packed = pack(windows, model.encoder.pad_id)
-            owners, self._starts = tensor(packed.owners), tensor(packed.starts)
-            inputs = {
-                "input_ids": tensor(packed.ids),
-                "position_ids": tensor(packed.positions + model.first_position),
-                "attention_mask": owners[:, None, :, None] == owners[:, None, None, :],
-            }
-        else:
-            ids, lengths = padded(windows, model.encoder.pad_id)
-            is_token = np.arange(ids.shape[1]) < lengths[:, None]
-            inputs = {"input_ids": tensor(ids), "attention_mask": tensor(is_token)}
-        with sdpa_kernel(_ATTENTION):
-            logits: torch.Tensor = model.network(**inputs)[0]
-        return logits.float()
-
-
 class _Windows:
     """A long text is read in windows of equal size, and its logits are their mean."""
 
     def __init__(
-        self, model: Model, forward: _Forward, texts: Sequence[str], runtime: Runtime
+        self, model: Model, forward: Forward, texts: Sequence[str], runtime: Runtime
     ) -> None:
         self._forward, self._runtime, self.packed = forward, runtime, forward.packs
         encoder, room = model.encoder, model.max_length - 2

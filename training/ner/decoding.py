@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from training.ner.mentions import Mention, without_overlaps
+from training.ner.rules import RULES
+from training.ner.settings import Decoding, Reading
 from training.ner.tags import BEGINS, INSIDES
 from training.ner.words import Words
 
@@ -50,17 +52,21 @@ def tagged_spans(words: Words, probabilities: NDArray[np.float32], types: Sequen
     }
 
 
-def choose(text: str, opinions: Sequence[Spans], threshold: float) -> list[Mention]:
+DECODERS = {Decoding.SPANS: likely_spans, Decoding.TAGS: tagged_spans}
+
+
+def find_mentions(text: str, opinions: Sequence[Spans], reading: Reading) -> list[Mention]:
     """The spans whose mean probability over the taggers is enough. The likelier wins an overlap."""
     means = {
         span: sum(spans.get(span, 0) for spans in opinions) / len(opinions)
         for span in set().union(*opinions)
     }
-    return without_overlaps(
+    found = without_overlaps(
         Mention(off0, off1, label, text[off0:off1], min(mean, 1.0))
         for (off0, off1, label), mean in sorted(means.items(), key=lambda pair: (-pair[1], pair[0]))
-        if mean >= threshold
+        if mean >= reading.threshold
     )
+    return RULES[reading.rules].apply(text, found) if reading.rules else found
 
 
 def _runs(tags: list[int]) -> Iterator[tuple[int, int, int]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from meda_core.base_models import MULTILINGUAL_BASE
 from meda_core.errors import require
+from training.ner.rules import RULES
 from training.settings import TrainSettings
 
 
@@ -25,6 +26,14 @@ class Reading:
     decoding: Decoding
     threshold: float
     rules: str | None
+
+    def __post_init__(self) -> None:
+        require(self.window >= 16, "window must be 16 or more.")
+        require(0 <= self.threshold <= 1, "threshold must be from 0 to 1.")
+        require(
+            self.rules is None or self.rules in RULES,
+            f"There are no rules for '{self.rules}'. Choose from: {', '.join(RULES)}.",
+        )
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -47,8 +56,7 @@ class NerSettings(TrainSettings):
     def __post_init__(self) -> None:
         TrainSettings.__post_init__(self)
         require(0 < self.validation_share < 1, "validation_share must be between 0 and 1.")
-        require(self.window >= 16, "window must be 16 or more.")
-        require(0 < self.threshold < 1, "threshold must be between 0 and 1.")
+        _ = self.reading  # Which checks its own settings.
 
     @property
     def reading(self) -> Reading:
@@ -69,6 +77,7 @@ NER_PRESETS: dict[str, dict[str, Any]] = {
         "window": 512,
         "truncate": True,
         "decoding": Decoding.TAGS,
+        "threshold": 0.0,
         "rules": "es",
     }
 }

@@ -25,7 +25,7 @@ def windows(words: Words, room: int) -> Iterator[Window]:
     edges, margin = words.edges, room // 8
     start = first = 0
     while first < len(words):
-        end = stop = max(_last_edge(words, edges[start] + room), first + 1)
+        end = stop = _last_edge(words, edges[start] + room)
         if end < len(words):
             ends = words.sentences[: np.searchsorted(words.sentences, end, "right")]
             if len(ends) and ends[-1] > first:

@@ -8,10 +8,11 @@ import regex
 
 from meda_core.normal_form import normalise
 from meda_core.tokenizer import TextEncoder
+from training.packing import spread
 from training.runtime import Indices
 
 MOST_SUBWORDS = 32
-"""A longer word, such as a gene sequence, is known by this many."""
+"""A longer word, such as a gene sequence, is known by this many, or by half a window."""
 
 _LETTER = r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 _WORD = regex.compile(
@@ -39,11 +40,14 @@ class Words:
         return len(self.off0)
 
 
-def split_words(texts: Sequence[str], encoder: TextEncoder, *, spacing: bool) -> list[Words]:
+def split_words(
+    texts: Sequence[str], encoder: TextEncoder, *, spacing: bool, room: int
+) -> list[Words]:
     """The model meets text in the corpus's normal form. Offsets are those of the text as given."""
     prepared = [_Prepared(text, spacing) for text in texts]
     encoded = encoder.encode_with_offsets([each.text for each in prepared])
-    return [each.words(*tokens) for each, tokens in zip(prepared, encoded, strict=True)]
+    most = min(MOST_SUBWORDS, room // 2)
+    return [each.words(*tokens, most) for each, tokens in zip(prepared, encoded, strict=True)]
 
 
 class _Prepared:
@@ -62,7 +66,7 @@ class _Prepared:
         self.text = "".join(parts)
         self._rows = np.array(rows, np.int64).reshape(-1, 5)
 
-    def words(self, token_ids: list[int], offsets: list[tuple[int, int]]) -> Words:
+    def words(self, token_ids: list[int], offsets: list[tuple[int, int]], most: int) -> Words:
         """Words that share a subword become one, and a word without any is left out."""
         starts, ends, off0, off1, opens = self._rows.T
         token_starts, token_ends = np.array(offsets, np.int64).reshape(-1, 2).T
@@ -72,11 +76,10 @@ class _Prepared:
         is_first = first > np.concatenate([[-1], last])[:-1]
         heads = np.flatnonzero(is_first)
         tails = np.append(heads, len(first))[1:] - 1
-        place = np.arange(len(first)) - heads[is_first.cumsum() - 1]
-        sizes = (tails - heads + 1).clip(max=MOST_SUBWORDS)
+        sizes = tails - heads + 1
         return Words(
-            ids=np.array(token_ids, np.int64)[place < MOST_SUBWORDS],
-            edges=np.concatenate([[0], sizes.cumsum()]),
+            ids=np.array(token_ids, np.int64)[spread(sizes)[1] < most],
+            edges=np.concatenate([[0], sizes.clip(max=most).cumsum()]),
             off0=off0[first[heads]],
             off1=off1[last[tails]],
             sentences=np.flatnonzero(opens[first[heads]]),

@@ -1,0 +1,84 @@
+import csv
+import json
+
+import pytest
+from transformers import pipeline
+
+import meda
+from meda_core.errors import UserError
+from tests.builders import FAMILIES
+from tests.training.ner.cases import cases, train, write_cases
+from training.ner.job import default_plan
+from training.ner.settings import NER_PRESETS, NerSettings
+
+
+@pytest.fixture(scope="module")
+def tagger(tmp_path_factory, model_of):
+    folder = tmp_path_factory.mktemp("ner")
+    train(write_cases(folder / "data"), folder / "tagger", model_of())
+    return folder / "tagger"
+
+
+def places(mentions):
+    return [(each.off0, each.off1, each.label, each.span) for each in mentions]
+
+
+@pytest.mark.parametrize("family", FAMILIES[2:])
+def test_a_tagger_learns_documents_that_are_longer_than_the_model(tmp_path, model_of, family):
+    results = train(write_cases(tmp_path / "data"), tmp_path / "out", model_of(family))
+    assert results["test"]["f1"] > 0.9
+    assert results["documents"] == {"train": 60, "validation": 8, "test": 8}
+
+
+def test_the_saved_tagger_finds_the_mentions_to_the_end_of_a_long_text(tagger):
+    (long,) = cases(1, 9, sentences=300)
+    found, nothing = meda.load(tagger, precision="fp32").predict([long.text, ""])
+    assert (places(found), nothing) == (places(long.mentions), [])
+
+
+def test_the_stock_pipeline_opens_the_tagger(tagger):
+    tag = pipeline("token-classification", str(tagger), aggregation_strategy="average")
+    assert [each["entity_group"] for each in tag("Patienten har astma.")] == ["SYGDOM"]
+
+
+def test_the_commands_predict_and_score_what_training_reported(tagger, meda, tmp_path):
+    test = tagger.parent / "data/test.jsonl"
+    meda("ner", "predict", tagger, test, "--out", "found.tsv", "--with", tagger)
+    with (tmp_path / "found.tsv").open(encoding="utf-8") as stream:
+        rows = list(csv.DictReader(stream, delimiter="\t"))
+    assert list(rows[0]) == ["filename", "mark", "label", "off0", "off1", "span"]
+    scores = json.loads(meda("ner", "score", test, "found.tsv", "--json").stdout)
+    assert scores["f1"] == json.loads((tagger / "results.json").read_text())["test"]["f1"] == 1
+
+
+def test_a_threshold_leaves_out_the_less_certain_mentions(tagger):
+    texts = [each.text for each in cases(3, 5)]
+    every = [m for each in meda.load(tagger).predict(texts) for m in each]
+    middle = sorted(each.confidence for each in every)[len(every) // 2]
+    kept = [m for each in meda.load(tagger, threshold=middle).predict(texts) for m in each]
+    assert every != kept == [each for each in every if each.confidence >= middle]
+
+
+def test_a_folder_that_is_no_tagger_is_named(tagger, model_of):
+    with pytest.raises(UserError, match="holds no tagger"):
+        meda.load(tagger, model_of())
+    with pytest.raises(UserError, match="device must be one of"):
+        meda.load(tagger, device="cuda:0")
+    with pytest.raises(TypeError, match="list of texts"):
+        meda.load(tagger).predict("astma")
+
+
+def test_the_papers_preset_cuts_texts_and_says_what_that_loses(tmp_path, model_of):
+    preset = NER_PRESETS["distemist-mbert"] | {"learning_rate": 1e-2, "epochs": 12}
+    data = write_cases(tmp_path / "data", train=cases(80, 1), test=cases(8, 3, 12))
+    results = train(data, tmp_path / "out", model_of(), **preset)
+    assert results["documents"] == {"train": 60, "validation": 20, "test": 8}
+    hidden = next(note for note in results["notes"] if "test mentions" in note)
+    lost, total = (int(word) for word in hidden.split() if word.isdigit())
+    assert 0 < results["test"]["recall"] <= 1 - lost / total < 0.5
+    assert hidden in (tmp_path / "out/README.md").read_text().replace("\\", "")
+
+
+def test_the_papers_preset_takes_its_497_steps():
+    plan = default_plan(NerSettings(**NER_PRESETS["distemist-mbert"]), 562)
+    assert (plan.batch_size, plan.steps, plan.warmup_steps) == (8, 7 * 71, 0)

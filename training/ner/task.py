@@ -1,0 +1,67 @@
+"""Tagging as a task for the training loop."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy, nll_loss
+
+from training.ner.decoding import find_mentions
+from training.ner.inputs import Inputs
+from training.ner.mentions import Document, Mention
+from training.ner.scores import score
+from training.ner.tagger import Tagger
+from training.ner.tags import tags_of
+from training.runtime import Indices, Runtime
+
+SCORES = ("precision", "recall", "f1")
+
+
+class Annotated:
+    """Documents that are ready for one tagger, with the right tag of each word."""
+
+    def __init__(self, tagger: Tagger, documents: Sequence[Document], runtime: Runtime) -> None:
+        self.documents, self._tagger = documents, tagger
+        self.inputs = Inputs(tagger, [document.text for document in documents], runtime)
+        pairs = zip(self.inputs.words, documents, strict=True)
+        self.tags = np.concatenate([tags_of(w, each.mentions, tagger.types) for w, each in pairs])
+
+    def predict(self) -> tuple[dict[str, list[Mention]], float]:
+        """The mentions that the tagger finds in each document, and its mean loss."""
+        by_text, read = self.inputs.log_probabilities(), self.inputs.tagged()
+        found = {
+            document.name: find_mentions(document.text, [spans], self._tagger.reading)
+            for document, spans in zip(self.documents, self.inputs.spans(by_text), strict=True)
+        }
+        return found, nll_loss(torch.cat(by_text)[read], torch.tensor(self.tags[read])).item()
+
+    @property
+    def gold(self) -> dict[str, Sequence[Mention]]:
+        """All the mentions, also those that a tagger cannot reach."""
+        return {document.name: document.mentions for document in self.documents}
+
+    def unread_mentions(self) -> int:
+        """How many end after the last word that the model reads."""
+        ends = zip(self.documents, self.inputs.cut_at(), strict=True)
+        return sum(m.off1 > end for each, end in ends if end is not None for m in each.mentions)
+
+
+class NerTask:
+    best_by: str | None = "validation_f1"
+
+    def __init__(
+        self, tagger: Tagger, train: Annotated, validation: Annotated, runtime: Runtime
+    ) -> None:
+        self.model, self.packed, self._runtime = tagger.model, tagger.forward.packs, runtime
+        self._train, self._validation = train, validation
+        self.token_counts, self.label_counts = train.inputs.token_counts, train.inputs.word_counts
+
+    def summed_loss(self, examples: Indices, epoch: int) -> torch.Tensor:
+        inputs = self._train.inputs
+        tags = self._runtime.tensor(self._train.tags[inputs.tagged(examples)])
+        return cross_entropy(inputs.logits(examples), tags, reduction="sum")
+
+    def validate(self) -> dict[str, float]:
+        found, loss = self._validation.predict()
+        scores = score(self._validation.gold, found)
+        return {"validation_loss": loss, **{f"validation_{name}": scores[name] for name in SCORES}}
