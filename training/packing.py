@@ -15,9 +15,9 @@ class Packed(NamedTuple):
     """Rows by places: the number of the input that is there. Padding has -1."""
 
 
-def pack(lengths: Indices) -> Packed:
-    """Rows are as wide as the longest input, and each is filled with the longest that still fit."""
-    width, starts, end = int(lengths.max()), np.empty_like(lengths), 0
+def pack(lengths: Indices, width: int) -> Packed:
+    """Each row is filled with the longest inputs that still fit."""
+    starts, end = np.empty_like(lengths), 0
     waiting = sorted((length, number) for number, length in enumerate(lengths.tolist()))
     while waiting:
         room = width - end % width

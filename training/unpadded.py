@@ -17,6 +17,8 @@ from training.runtime import Indices, Runtime
 _NAME = "meda_unpadded"
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 """Not cuDNN's, which builds a plan for each new shape, and most batches here have one."""
+_LENGTH_STEP, _WIDTH_STEP = 32, 16
+"""A CPU builds and keeps kernels for each shape, which scatters its memory. So shapes are few."""
 
 
 class _Layout(NamedTuple):
@@ -41,38 +43,34 @@ class Forward:
             model.network.set_attn_implementation(_NAME)
 
     def __call__(self, inputs: Sequence[Sequence[int] | Indices], runtime: Runtime) -> torch.Tensor:
-        model, tensor = self._model, runtime.tensor
         ids, lengths = np.concatenate(inputs), np.array([len(each) for each in inputs])
-        rows, positions = spread(lengths)
-        if self.packs:
-            self._starts = tensor(np.flatnonzero(positions == 0))
-            arguments: dict[str, Any] = {
-                "input_ids": tensor(ids[None]),
-                "position_ids": tensor(positions[None] + model.first_position),
-                "layout": _layout(lengths, runtime),
-            }
-        else:
-            is_token = np.arange(lengths.max()) < lengths[:, None]
-            padded = np.full(is_token.shape, model.encoder.pad_id)
-            padded[is_token] = ids
-            arguments = {"input_ids": tensor(padded), "attention_mask": tensor(is_token)}
         with sdpa_kernel(_KERNELS):
-            logits: torch.Tensor = model.network(**arguments)[0].float()
-        if self._pooled:
-            return logits
-        return logits[0] if self.packs else logits[tensor(rows), tensor(positions)]
+            return (self._as_one_row if self.packs else self._padded)(ids, lengths, runtime).float()
+
+    def _as_one_row(self, ids: Indices, lengths: Indices, runtime: Runtime) -> torch.Tensor:
+        model, tensor, filler = self._model, runtime.tensor, (0, -len(ids) % _LENGTH_STEP)
+        places, owners = pack(lengths, lengths.max() + -lengths.max() % _WIDTH_STEP)
+        tokens, owner = np.zeros(owners.size, np.int64), tensor(owners)
+        tokens[places] = np.arange(len(places))
+        mask = owner[:, None, :, None] == owner[:, None, None, :]
+        self._starts = tensor(lengths.cumsum() - lengths)
+        logits: torch.Tensor = model.network(
+            input_ids=tensor(np.pad(ids, filler)[None]),
+            position_ids=tensor(np.pad(spread(lengths)[1], filler)[None] + model.first_position),
+            layout=_Layout(tensor(np.pad(places, filler)), tensor(tokens), mask),
+        )[0]
+        return logits if self._pooled else logits[0, : len(ids)]
+
+    def _padded(self, ids: Indices, lengths: Indices, runtime: Runtime) -> torch.Tensor:
+        model, tensor = self._model, runtime.tensor
+        is_token = np.arange(lengths.max()) < lengths[:, None]
+        rows = np.full(is_token.shape, model.encoder.pad_id)
+        rows[is_token] = ids
+        logits: torch.Tensor = model.network(tensor(rows), attention_mask=tensor(is_token))[0]
+        return logits if self._pooled else logits[tuple(map(tensor, spread(lengths)))]
 
     def _read_by_head(self, states: torch.Tensor) -> torch.Tensor:
         return states[0].index_select(0, self._starts)[:, None] if self._pooled else states
-
-
-def _layout(lengths: Indices, runtime: Runtime) -> _Layout:
-    places, owners = pack(lengths)
-    tokens = np.zeros(owners.size, np.int64)
-    tokens[places] = np.arange(len(places))
-    owner = runtime.tensor(owners)
-    mask = owner[:, None, :, None] == owner[:, None, None, :]
-    return _Layout(runtime.tensor(places), runtime.tensor(tokens), mask)
 
 
 def _attention(

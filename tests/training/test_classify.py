@@ -71,7 +71,7 @@ def test_a_batch_has_the_loss_and_gradient_of_the_stock_model_with_padding(model
 
 @given(st.lists(st.integers(1, 12), min_size=1, max_size=20))
 def test_packing_keeps_each_input_whole_in_one_row(lengths):
-    places, owners = pack(np.array(lengths))
+    places, owners = pack(np.array(lengths), max(lengths))
     for number, own in enumerate(np.split(places, np.cumsum(lengths)[:-1])):
         assert np.flatnonzero(owners == number).tolist() == list(range(own[0], own[-1] + 1))
         assert (len(own), len(set(own // owners.shape[1]))) == (lengths[number], 1)

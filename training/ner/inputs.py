@@ -28,7 +28,9 @@ class Inputs:
             for window in (opening if reading.truncate else windows)(words, room)
         ]
         self._examples = np.arange(len(self._windows))
-        self.token_counts = np.array([len(self._ids(each)) for each in self._examples], np.int64)
+        self.token_counts = np.array(
+            [len(self._ids(n)) for n in range(len(self._windows))], np.int64
+        )
         self.word_counts = np.array([w.stop - w.first for _, w in self._windows], np.int64)
         self._firsts = np.array([self._starts[t] + w.first for t, w in self._windows], np.int64)
 

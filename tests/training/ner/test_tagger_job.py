@@ -75,7 +75,7 @@ def test_the_papers_preset_cuts_texts_and_says_what_that_loses(tmp_path, model_o
     assert results["documents"] == {"train": 60, "validation": 20, "test": 8}
     hidden = next(note for note in results["notes"] if "test mentions" in note)
     lost, total = (int(word) for word in hidden.split() if word.isdigit())
-    assert 0 < results["test"]["recall"] <= 1 - lost / total < 0.5
+    assert results["test"]["recall"] == pytest.approx(1 - lost / total) and lost > total / 2
     assert hidden in (tmp_path / "out/README.md").read_text().replace("\\", "")
 
 
