@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from meda_core.errors import UserError, require
 from meda_core.files import value_checksum
 from training.classify.examples import SPLITS
-from training.ner.formats import distemist
 from training.ner.formats.entries import Entry
 from training.ner.formats.layout import find_parts, format_of, read_part, sources
-from training.ner.formats.offsets import Finding, Tally, checked, unchecked
+from training.ner.formats.offsets import Finding, Tally, checked, moved, unchecked
 from training.ner.formats.splitting import split_off, without_sentences_of, without_texts_of
 from training.ner.formats.texts import read_texts as read_texts
 from training.ner.formats.writing import write_mentions as write_mentions
@@ -49,11 +49,23 @@ class AnnotatedData:
         )
 
 
+class Pair(NamedTuple):
+    """By document name."""
+
+    gold: dict[str, list[Mention]]
+    predicted: dict[str, list[Mention]]
+    texts: dict[str, str]
+    """Of the gold documents, where either side has them."""
+
+
 def read_annotated(path: Path, *, validation_share: float) -> AnnotatedData:
     """From one file or folder, or a folder of parts. Missing validation comes out of `train`."""
     parts, tally = find_parts(path), Tally()
     splits = {split: _documents(parts[split], tally) if split in parts else [] for split in SPLITS}
     notes = [note.format(f"{tally[kind]:,}") for kind, note in _NOTES.items() if tally[kind]]
+    if parts["train"] != path:
+        named = (f"{split} from {part.name}" for split, part in parts.items())
+        notes.insert(0, f"Read: {', '.join(named)}.")
     by_sentence = all(
         format_of(each) == "conll" for part in parts.values() for each in sources(part)
     )
@@ -85,11 +97,46 @@ def read_documents(path: Path) -> list[Document]:
 
 
 def read_mentions(path: Path) -> dict[str, list[Mention]]:
-    """One part by document name. Spans are checked where there are texts."""
-    tally = Tally()
-    if _one_part(path).is_file() and format_of(path) == "table":
-        return {name: unchecked(None, each) for name, each in distemist.read_claims(path).items()}
-    return {entry.name: _mentions(entry, tally) for entry in read_part(_one_part(path), tally)}
+    """One part by document name. A table that is named by itself is not held to its spans."""
+    if _is_table(path):
+        return {entry.name: unchecked(entry.text, entry.claims) for entry in _scored(path)}
+    return {entry.name: _mentions(entry, Tally()) for entry in _scored(path)}
+
+
+def read_pair(gold: Path, predictions: Path) -> Pair:
+    """For scoring: both count the characters of the same texts, wherever either side has them."""
+    expected = {entry.name: entry for entry in _scored(gold)}
+    given = {entry.name: entry for entry in _scored(predictions)}
+    lenient, pair = _is_table(predictions), Pair({}, {}, {})
+    with_texts = any(entry.text is not None for entry in expected.values())
+    for name, entry in expected.items():
+        text = _text(entry) if with_texts else given.get(name, entry).text
+        own = _mentions(entry, Tally()) if with_texts else unchecked(text, entry.claims)
+        pair.gold[name] = own
+        if text is not None:
+            pair.texts[name] = text
+    for name, entry in given.items():
+        text = pair.texts.get(name)
+        if lenient or entry.text is None or text is None:
+            pair.predicted[name] = unchecked(text, entry.claims)
+        elif (found := moved(_mentions(entry, Tally()), entry.text, text)) is not None:
+            pair.predicted[name] = found
+        else:
+            raise UserError(
+                f"{entry.origin}: the text of {name!r} is not the one in {gold}. "
+                "Predict from the same texts."
+            )
+    return pair
+
+
+def _is_table(path: Path) -> bool:
+    return path.is_file() and format_of(path) == "table"
+
+
+def _scored(path: Path) -> list[Entry]:
+    """As in DisTEMIST's scorer, a table that is named by itself knows only its own documents."""
+    lone = _is_table(path)
+    return [entry for entry in read_part(_one_part(path), Tally()) if entry.claims or not lone]
 
 
 def _one_part(path: Path) -> Path:
@@ -100,15 +147,17 @@ def _one_part(path: Path) -> Path:
 
 
 def _documents(part: Path, tally: Tally) -> list[Document]:
-    documents = []
-    for entry in read_part(part, tally):
-        if entry.text is None:
-            raise UserError(
-                f"{entry.origin}: there is no {entry.name}.txt. Put the texts beside the "
-                "annotations, or for a table, in a folder text_files beside it."
-            )
-        documents.append(Document(entry.name, entry.text, tuple(_mentions(entry, tally))))
-    return documents
+    entries = read_part(part, tally)
+    return [Document(each.name, _text(each), tuple(_mentions(each, tally))) for each in entries]
+
+
+def _text(entry: Entry) -> str:
+    if entry.text is None:
+        raise UserError(
+            f"{entry.origin}: there is no {entry.name}.txt. Add it beside the annotations "
+            "or, for a table, to the folder text_files beside it."
+        )
+    return entry.text
 
 
 def _mentions(entry: Entry, tally: Tally) -> list[Mention]:
@@ -127,15 +176,16 @@ def _keep_apart(
     splits: dict[str, list[Document]], earlier: str, later: str, by_sentence: bool
 ) -> list[str]:
     """Removes from the `earlier` split what would flatter the score of the `later`."""
+    kept = without_texts_of(splits[later], splits[earlier])
+    removed = {"Texts": len(splits[earlier]) - len(kept)}
     if by_sentence:
-        kept, removed = without_sentences_of(splits[later], splits[earlier])
-    else:
-        kept = without_texts_of(splits[later], splits[earlier])
-        removed = len(splits[earlier]) - len(kept)
+        kept, removed["Sentences"] = without_sentences_of(splits[later], kept)
     splits[earlier] = kept
-    what = "Sentences" if by_sentence else "Texts"
-    note = f"{what} of {earlier} that are also in {later}: {removed:,}. They stay only in {later}."
-    return [note] if removed else []
+    return [
+        f"{what} of {earlier} that are also in {later}: {count:,}. They stay only in {later}."
+        for what, count in removed.items()
+        if count
+    ]
 
 
 def _notes_on(splits: Mapping[str, Sequence[Document]], types: Sequence[str]) -> Iterator[str]:

@@ -24,6 +24,9 @@ _TEXT = re.compile(r"#\s*text\s*=(.*)")
 _CHUNKS = {"B-NP", "I-NP"}
 """CoNLL-2003 has a column of phrases in the same scheme as its entities."""
 _HEADERS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags"}
+_CONLLU_WIDTH = 10
+_TAG_IN_MISC = re.compile(r"\b(?:name|NER?)=([^|]+)")
+"""CoNLL-U has no column for it, so DaNE and others put it among the last one's features."""
 _SAMPLE_LINES = 5_000
 
 
@@ -33,6 +36,8 @@ class _Columns:
     width: int
     token: int
     tag: int | None
+    plainly_tagged: bool
+    """Beyond chance, unlike a note that says `Vitamin B-12`."""
 
     def is_comment(self, line: str, cells: Sequence[str]) -> bool:
         """`#` can be a token too."""
@@ -41,6 +46,12 @@ class _Columns:
         if self.token or len(cells) != self.width or _TEXT.match(line):
             return True
         return self.tag is not None and not _TAG.fullmatch(cells[self.tag])
+
+    def is_token(self, cells: Sequence[str]) -> bool:
+        """Not CoNLL-U's ranges and empty nodes, nor a token that is only spacing."""
+        if self.token:
+            return bool(cells[0]) and not re.fullmatch(r"\d+[-.]\d+", cells[0])
+        return bool(cells[0]) and (self.tag is None or list(cells) != ["O"])
 
 
 @dataclass(slots=True)
@@ -55,7 +66,7 @@ class _Sentence:
 def is_conll(path: Path) -> bool:
     """By its name or, as with a `train.txt`, by a column of tags."""
     suffix = suffix_of(path)
-    return suffix in SUFFIXES or (suffix != ".xlsx" and _columns(path).tag is not None)
+    return suffix in SUFFIXES or (suffix != ".xlsx" and _columns(path).plainly_tagged)
 
 
 def read(path: Path, prefix: str = "", *, annotated: bool = True) -> Iterator[Entry]:
@@ -82,13 +93,16 @@ def _lines(path: Path) -> Iterator[str]:
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
-    return [cell.strip(" ") for cell in re.split(separator or "[ \t]+", line)]
+    cells = [cell.strip(" ") for cell in re.split(separator or "[ \t]+", line)]
+    if len(cells) == _CONLLU_WIDTH and (tag := _TAG_IN_MISC.search(cells[-1])):
+        cells[-1] = tag[1]
+    return cells
 
 
 def _columns(path: Path) -> _Columns:
     sample = (line[:1000] for line in islice(_lines(path), _SAMPLE_LINES))
     lines = [line for line in sample if line and not line.startswith(("#", "-DOCSTART-"))]
-    separator = "\t+" if all("\t" in line for line in lines[1:]) else None
+    separator = "\t+" if 2 * sum("\t" in line for line in lines) > len(lines) else None
     rows = [_cells(line, separator) for line in lines]
     width = max(widths := Counter(map(len, rows)), key=widths.__getitem__, default=1)
     columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
@@ -105,7 +119,8 @@ def _columns(path: Path) -> _Columns:
         key=lambda n: (not _CHUNKS.isdisjoint(columns[n]), columns[n].count("O")),
         default=None,
     )
-    return _Columns(separator, width, token, tag)
+    plain = tag is not None and len(rows) > 2 and "O" in columns[tag]
+    return _Columns(separator, width, token, tag, plain)
 
 
 def _documents(path: Path, columns: _Columns) -> Iterator[list[_Sentence]]:
@@ -135,7 +150,7 @@ def _sentences(path: Path, columns: _Columns) -> Iterator[_Sentence]:
             sentence.opens = name_of(mark[1] or "")
         elif columns.is_comment(line, cells):
             sentence.text = text[1].strip() if (text := _TEXT.match(line)) else sentence.text
-        elif line and not (columns.token and re.fullmatch(r"\d+[-.]\d+", cells[0])):
+        elif columns.is_token(cells):
             fits = len(cells) == columns.width
             tag = cells[columns.tag] if fits and columns.tag else "O"
             if number == 1 and tag.lower() in _HEADERS:

@@ -40,30 +40,27 @@ def is_table(path: Path) -> bool:
 
 def read(path: Path, tally: Tally) -> Iterator[Entry]:
     """A text that the table does not name has no mentions, unless several parts share the texts."""
-    claims = read_claims(path)
-    if not (folder := _text_folder(path, claims)):
-        yield from (Entry(found[0].origin, name, None, found) for name, found in claims.items())
-        return
-    files = by_name(files_under(folder, ".txt"))
-    files = {name: file for name, file in files.items() if file != path}
-    for name in [name for name in claims if name not in files]:
-        stem = name.removesuffix(".txt")
-        require(
-            stem in files,
-            f"{claims[name][0].origin}: {folder} has no {stem}.txt. "
-            "Add the text, or remove its mentions.",
-        )
-        claims[stem] = claims.get(stem, []) + claims.pop(name)
-    if _is_shared(folder, path):
-        tally[Finding.SHARED_TEXTS] += 1
-        files = {name: file for name, file in files.items() if name in claims}
-    for name, file in files.items():
-        yield Entry(str(file), name, read_exactly(file), claims.get(name, ()))
+    claims, files = read_claims(path), dict[str, Path]()
+    if folder := _text_folder(path, claims):
+        found = children(folder) if folder == path.parent else files_under(folder)
+        files = by_name(file for file in found if file.suffix.lower() == ".txt" and file != path)
+        for name in [name for name in claims if name not in files]:
+            if (stem := name.removesuffix(".txt")) in files:
+                claims[stem] = claims.get(stem, []) + claims.pop(name)
+        if _is_shared(folder, path):
+            tally[Finding.SHARED_TEXTS] += 1
+            files = {name: file for name, file in files.items() if name in claims}
+    for name in sorted(files.keys() | claims.keys()):
+        if file := files.get(name):
+            yield Entry(str(file), name, read_exactly(file), claims.get(name, ()))
+        else:
+            yield Entry(claims[name][0].origin, name, None, claims[name])
 
 
 def read_claims(path: Path) -> dict[str, list[Claim]]:
     table = open_table(path, _NEEDED, keep_spaces=True)
     columns = [find_column(path, table.header or (), column) for column in (*_NEEDED, *_OPTIONAL)]
+    lines = list(read_lines(path)) if table.delimiter == "\t" else []
     claims = defaultdict(list)
     for row in _rows(path, table):
         if not "".join(map(cell_text, row.cells)).strip() or row.repeats_header():
@@ -76,7 +73,7 @@ def read_claims(path: Path) -> dict[str, list[Claim]]:
         off0, off1 = parse_offset(start, origin), parse_offset(end, origin)
         # Without quoting, marks around a whole span are part of it. Its length tells.
         marked = '"' + span.replace('"', '""') + '"'
-        if span and table.delimiter == "\t" and len(marked) == off1 - off0:
+        if lines and len(marked) == off1 - off0 and marked in lines[row.place.line - 1]:
             span = marked
         claims[name_of(name)].append(
             Claim(
@@ -121,10 +118,10 @@ def _text_folder(table: Path, names: Collection[str]) -> Path | None:
     """A folder beside the table that has its texts. The official release has it one level up."""
     here = table.parent
     above = table.resolve().parent.parent / TEXT_FOLDER
-    beside = [path for path in children(here) if path.is_dir()]
+    beside = [here, *filter(Path.is_dir, children(here))]
     beside.sort(key=lambda path: (path.name != TEXT_FOLDER, split_of(path) != split_of(table)))
     files = [f"{name.removesuffix('.txt')}.txt" for name in islice(names, _NAMES_TRIED)]
-    for folder in (*beside, here, above):
+    for folder in (*beside, above):
         # Unlike `Path.is_file`, it passes over a folder that is closed to this user.
         if any(os.path.isfile(folder / file) for file in files):  # noqa: PTH113
             return folder

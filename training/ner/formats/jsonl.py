@@ -9,14 +9,15 @@ from typing import Any
 
 from meda_core.errors import UserError, require
 from meda_core.records import JSONL_SUFFIXES, open_table, suffix_of
-from meda_core.tables.header import name_key
+from meda_core.tables.header import name_key, spellings
 from meda_core.tables.jsonl import jsonl_rows
 from meda_core.tables.table import cell_text, single_value
+from training.classify.data_settings import column
 from training.ner.formats.entries import Claim, Entry, name_of, parse_confidence, parse_offset
 from training.ner.mentions import Document
 
 SUFFIXES = (*JSONL_SUFFIXES, ".json")
-_TEXT = ("text", "tekst", "texto", "sentence", "content")
+_TEXT = (*spellings(column("text")), "texto")
 _NAME = ("id", "filename", "doc_id", "document_id")
 _LISTS = ("mentions", "spans", "entities", "ents", "annotations", "labels", "label")
 _START = ("off0", "start", "start_offset", "start_char", "begin")

@@ -12,6 +12,7 @@ from training.ner.formats.offsets import Tally
 from training.ner.formats.parts import split_of
 from training.ner.formats.plain import TEXT_FOLDER, children, files_under
 
+_GOLD = "mentions.tsv"
 _SNIFFED = (".txt", ".tsv", ".train", ".dev", ".test", ".testa", ".testb")
 """CoNLL files often have these."""
 
@@ -19,7 +20,7 @@ _SNIFFED = (".txt", ".tsv", ".train", ".dev", ".test", ".testa", ".testb")
 def find_parts(path: Path) -> dict[str, Path]:
     """The file or folder of each split that has annotations. Unsplit data is all `train`."""
     require(path.exists(), f"There is no {path}. Name an annotated file, or a folder.")
-    if not path.is_dir() or _is_brat(path):
+    if not path.is_dir() or _is_brat(path) or (path / _GOLD).exists():
         return {"train": path}
     inside = children(path)
     found = {}
@@ -48,11 +49,13 @@ def sources(path: Path) -> list[Path]:
     files = [file for file in files_under(path) if TEXT_FOLDER not in file.relative_to(path).parts]
     if tables := [file for file in files if distemist.is_table(file)]:
         # Beside the gold table may lie predictions, or the official release's table of codes.
-        gold = [f for f in tables if f.stem.lower() == "mentions" or "subtrack1" in f.parent.name]
+        gold = [f for f in tables if f.name == _GOLD or "subtrack1" in f.parent.name]
         return [_only(gold or tables, f"{path} has several tables of mentions")]
-    if any(file.suffix.lower() == ".ann" for file in files):
+    if any(files_under(path, ".ann")):
         return [path]
-    return [file for file in files if _holds_documents(file)]
+    found = [file for file in files if _holds_documents(file)]
+    # Beside other data, a `.json` file is a description of it.
+    return [file for file in found if suffix_of(file) != ".json"] or found
 
 
 def read_part(path: Path, tally: Tally) -> Iterator[Entry]:

@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import pairwise
 
@@ -14,6 +14,7 @@ from training.ner.formats.entries import Claim, Pieces
 from training.ner.mentions import Mention
 
 BOM = "\ufeff"
+_MARK = re.compile(rf"[^\s{BOM}]")
 _SHOWN = 80
 
 
@@ -72,6 +73,25 @@ def unchecked(text: str | None, claims: Sequence[Claim]) -> list[Mention]:
     """Another system's spans may be tidied or wrong, so the counting that fits most is taken."""
     counting = _best_counting(text, claims)[0] if text else _Counting()
     return [_mention(claim, counting.pieces(claim), None) for claim in claims]
+
+
+def moved(mentions: Sequence[Mention], source: str, target: str) -> list[Mention] | None:
+    """To a text that differs only in spacing or a byte order mark. None if it differs in more."""
+    if source == target:
+        return list(mentions)
+    if unspaced(source) != unspaced(target):
+        return None
+    old, new = ([match.start() for match in _MARK.finditer(text)] for text in (source, target))
+    found = []
+    for mention in mentions:
+        if places := new[bisect_left(old, mention.off0) : bisect_left(old, mention.off1)]:
+            off0, off1 = places[0], places[-1] + 1
+            found.append(replace(mention, off0=off0, off1=off1, span=target[off0:off1]))
+    return found
+
+
+def unspaced(text: str) -> str:
+    return "".join(text.replace(BOM, "").split())
 
 
 def _mention(claim: Claim, pieces: Sequence[tuple[int, int]], text: str | None) -> Mention:

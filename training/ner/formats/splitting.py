@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from meda_core.errors import require
-from training.ner.formats.offsets import BOM
+from training.ner.formats.offsets import unspaced
 from training.ner.mentions import Document
 
 LONG_SENTENCE = 6
@@ -16,7 +16,7 @@ LONG_SENTENCE = 6
 
 def text_key(text: str) -> str:
     """The same for texts that differ only in letter case and spacing."""
-    return "".join(text.replace(BOM, "").casefold().split())
+    return unspaced(text).casefold()
 
 
 def split_off(documents: Sequence[Document], share: float) -> tuple[list[Document], list[Document]]:

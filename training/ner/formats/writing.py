@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from meda_core.errors import UserError, require
-from meda_core.files import atomic_folder
+from meda_core.files import LITTER, atomic_folder
 from meda_core.tables.extending import _FORMULA, _HARMLESS, _encode, _output
 from training.ner.formats import OutputFormat, brat, distemist, jsonl
-from training.ner.formats.plain import children
 from training.ner.mentions import Document
 
 logger = logging.getLogger(__name__)
@@ -79,7 +78,7 @@ def _check_target(out: Path, format: OutputFormat, overwrite: bool) -> None:
         require(out.is_file(), f"{out} is not a file. Name one.")
     else:
         require(out.is_dir(), f"{out} is a file, and brat is written to a folder. Name one.")
-        held = {*children(out), *filter(Path.is_dir, out.iterdir())}
+        held = {path for path in out.iterdir() if path.name not in LITTER}
         if not held:
             return
         # The folder is replaced whole, which must not cost the user anything else.
