@@ -10,6 +10,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from meda_core.errors import UserError, first_line, require
 from meda_core.files import value_checksum
+from meda_core.hub import hub_if_needed
 
 _PROBE = "Sål, sal og SÅR: 0,5 µg/kg  (10⁹/l) ved øjenlægen. Él está aquí; it's 中文."
 """Tokenizers with one vocabulary can still differ in letter case, accents and spacing."""
@@ -23,7 +24,10 @@ _MAY_ADD_SPACES = ("BertNormalizer", "NFKC", "NFKD", "Nmt", "Precompiled", "Stri
 def loading(what: str, name: str) -> Iterator[None]:
     """Turns a failure to find or read a model's files into a message."""
     try:
-        yield
+        with hub_if_needed(what, name):
+            yield
+    except UserError:
+        raise
     except Exception as error:  # Each file format fails with errors of its own.
         raise UserError(
             f"Cannot load the {what} of '{name}'. Give a model's folder, or a name on the "
