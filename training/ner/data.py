@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -103,9 +103,13 @@ def read_mentions(path: Path) -> dict[str, list[Mention]]:
     return {entry.name: _mentions(entry, Tally()) for entry in _scored(path)}
 
 
-def read_pair(gold: Path, predictions: Path) -> Pair:
-    """For scoring: both count the characters of the same texts, wherever either side has them."""
+def read_pair(gold: Path, predictions: Path, texts: Path | None = None) -> Pair:
+    """For scoring: both count the characters of the same texts, wherever those are found."""
     expected = {entry.name: entry for entry in _scored(gold)}
+    for document in read_texts(texts) if texts else ():
+        for name in (document.name, f"{document.name}.txt"):
+            if name in expected and expected[name].text is None:
+                expected[name] = replace(expected[name], text=document.text)
     given = {entry.name: entry for entry in _scored(predictions)}
     lenient, pair = _is_table(predictions), Pair({}, {}, {})
     with_texts = any(entry.text is not None for entry in expected.values())

@@ -295,3 +295,13 @@ def test_gold_without_texts_takes_those_of_the_predictions(tmp_path):
     save(tmp_path, {"d.txt": TEXT + " more"})
     with pytest.raises(UserError, match="the text of 'd' is not the one in"):
         read_pair(tmp_path / "gold.tsv", tmp_path / "p.jsonl")
+
+
+def test_gold_is_checked_against_texts_that_lie_elsewhere(tmp_path):
+    files = {"gold.tsv": table(), "p.tsv": table("", "\r\n"), "x/y/d.txt": saved("", "\r\n")}
+    paths = [save(tmp_path, files) / name for name in ("gold.tsv", "p.tsv", "x")]
+    pair = read_pair(*paths)
+    assert [m.off1 for m in pair.gold["d"]] == [m.off1 for m in pair.predicted["d"]] == [13, 35, 46]
+    save(tmp_path, {"x/y/d.txt": f"Un {TEXT}"})
+    with pytest.raises(UserError, match=r"gold\.tsv, line 2"):
+        read_pair(*paths)
