@@ -46,8 +46,9 @@ def render_page(alignment: Alignment, texts: Mapping[str, str], title: str) -> s
         }
         for name, pairs in alignment.pairs.items()
     ]
-    template = Path(__file__).with_suffix(".html").read_text("utf-8")
-    return jinja2.Template(template, autoescape=True).render(
+    source = Path(__file__).with_suffix(".html").read_text("utf-8")
+    template: jinja2.Template = jinja2.Template(source, autoescape=True)
+    return template.render(
         title=title, scores=scores, types=type_table(scores), errors=ERRORS, documents=documents
     )
 
