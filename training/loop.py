@@ -27,6 +27,10 @@ LOG_EVERY_SECONDS = 2
 """The host waits for the GPU only this often."""
 
 
+class DivergedError(UserError):
+    """A loss or a weight is no longer finite."""
+
+
 @dataclass(slots=True)
 class State:
     """With the weights and the optimiser, all that a checkpoint holds.
@@ -238,7 +242,7 @@ class Loop:
 
     def _require_finite(self, finite: bool, what: str, step: int) -> None:
         if not finite:
-            raise UserError(
+            raise DivergedError(
                 f"{what} is not finite at step {step}, so the run stopped. Any checkpoint in "
                 f"{self._folder.path} is from before that. Resume with --precision fp32, or "
                 "start a new run with a lower --learning-rate."

@@ -19,7 +19,7 @@ from meda.commands.training_options import (
 )
 from meda.extras import require_train_extra
 from meda_core.presets import preset_values
-from training.compare.settings import COMPARE_PRESETS, CompareSettings
+from training.compare.settings import COMPARE_PRESETS, CompareSettings, Task
 
 logger = logging.getLogger(__name__)
 app = Typer()
@@ -28,20 +28,26 @@ app = Typer()
 @app.command()
 def compare(
     data: Annotated[
-        list[Path], Argument(metavar="DATA...", help="Labelled tables or folders, a data set each.")
-    ],
-    models: Annotated[
-        list[str],
-        Option(
-            "--model",
-            help="A hub name, a folder, or word vectors for a BiLSTM. NAME=MODEL names its row. "
-            "Repeatable.",
-        ),
+        list[Path],
+        Argument(metavar="DATA...", help="Labelled texts or annotated mentions, a data set each."),
     ],
     out: Annotated[
         Path, Option(metavar="DIR", help="The comparison's folder. Runs in it are reused.")
     ],
-    preset: Annotated[str | None, Option(help="meda-bert: the paper's 15 runs a model.")] = None,
+    models: Annotated[
+        list[str] | None,
+        Option(
+            "--model",
+            help="A hub name, a folder, or word vectors for a BiLSTM classifier. "
+            "NAME=MODEL names its row. Repeatable.",
+        ),
+    ] = None,
+    task: Annotated[
+        Task | None, Option(case_sensitive=False, help="Default: the one that the data is for.")
+    ] = None,
+    preset: Annotated[
+        str | None, Option(help=f"A paper's search: {' or '.join(COMPARE_PRESETS)}.")
+    ] = None,
     learning_rates: Annotated[
         list[float] | None,
         Option("--learning-rate", help="A rate to try for transformers. Repeatable."),
@@ -56,7 +62,9 @@ def compare(
     seeds: Annotated[
         int | None, Option(help="Runs of each recipe, and runs reported. Default: 3.")
     ] = None,
-    train_rows: Annotated[int | None, Option(help="Train on a sample of this many rows.")] = None,
+    train_rows: Annotated[
+        int | None, Option(help="Train on a sample of this many rows or documents.")
+    ] = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
     group: Group = None,
@@ -72,7 +80,7 @@ def compare(
         bool, Option("--overwrite", help="Redo the runs that had other settings.")
     ] = False,
 ) -> None:
-    """Search seeds and rates for several models, and tabulate their test scores.
+    """Search seeds and rates for several classifiers or taggers, and tabulate their test scores.
 
     Example: meda compare labelled --model adapted --model vectors --out comparison
     """

@@ -8,11 +8,14 @@ import pytest
 from meda_core.errors import UserError
 from tests.training.labelled import write_data, write_vectors
 from training.classify import job as classify_job
-from training.compare import entries
-from training.compare.entries import BASELINE, contenders, data_sets
+from training.compare import entries, tfidf
+from training.compare.classifying import Classifying
+from training.compare.entries import contenders
 from training.compare.job import compare
 from training.compare.settings import COMPARE_PRESETS, CompareSettings
 from training.settings import Device, Precision
+
+BASELINE = Classifying.BASELINE
 
 
 def quick(*models, **settings):
@@ -110,12 +113,12 @@ def test_a_hub_base_in_another_letter_case_is_one_row(
 
 
 def test_a_sample_of_the_training_rows_keeps_the_proportions(data):
-    [sampled] = data_sets([data], quick("any", train_rows=10))
+    sampled = Classifying(data, quick("any", train_rows=10))
     assert sorted(sampled.data.train.labels) == [0] * 5 + [1] * 5
 
 
 def test_only_the_sampled_rows_count_as_seen_in_training(data):
-    [whole], [sampled] = (data_sets([data], quick("any", train_rows=n)) for n in (None, 30))
+    whole, sampled = (Classifying(data, quick("any", train_rows=n)) for n in (None, 30))
     seen = [text in sampled.data.train.texts for text in sampled.data.test.texts]
     assert sampled.data.test_seen == seen != whole.data.test_seen
     assert f"{sum(seen)} of 20 test texts occur" in " ".join(sampled.data.notes)
@@ -179,3 +182,36 @@ def test_naming_the_groups_of_ready_made_splits_redoes_no_run(data, tmp_path, mo
     earlier = runs_in(out)
     [figures] = compare([data], out, quick(model_of(), group="patient", **grid))["data_sets"]
     assert (figures["test_groups"], runs_in(out)) == (5, earlier)
+
+
+def test_a_rate_that_diverges_loses_and_nothing_is_done_twice(
+    data, tmp_path, model_of, monkeypatch
+):
+    out, grid = tmp_path / "out", {"learning_rates": (1e30, 1e-3), "seeds": 1}
+    results = compare([data], out, quick(f"BERT={model_of()}", **grid))
+    runs = results["data_sets"][0]["models"]["BERT"]["runs"]
+    assert [(run["learning_rate"], run["diverged"]) for run in runs] == [
+        (1e-3, False),
+        (1e30, True),
+    ]
+    assert "| 1e+30 | 42 | diverged | – |" in (out / "report.md").read_text()
+    monkeypatch.setattr(classify_job, "fit", lambda *_: 1 / 0)
+    monkeypatch.setattr(tfidf, "tfidf_outcome", lambda *_: 1 / 0)
+    assert compare([data], out, quick(f"BERT={model_of()}", **grid)) == results
+    with pytest.raises(ZeroDivisionError):
+        compare([data], out, quick(model_of(), precision=Precision.BF16, **grid))
+
+
+def test_a_stored_run_without_its_epochs_in_its_name_joins_a_search_of_epochs(
+    data, tmp_path, model_of
+):
+    out, grid = tmp_path / "out", {"learning_rates": (1e-3,), "seeds": 1, "max_steps": None}
+    compare([data], out, quick(model_of(), epochs=(1,), **grid))
+    [folder] = runs_in(out)
+    folder.rename(folder.with_name("rate-0.001-seed-42"))
+    compare([data], out, quick(model_of(), epochs=(1, 2), **grid))
+    assert {folder.name: run["settings"]["epochs"] for folder, run in runs_in(out).items()} == {
+        "rate-0.001-seed-42": 1,
+        "rate-0.001-epochs-2-seed-42": 2,
+    }
+    assert "| Rate | Epochs | Seed |" in (out / "report.md").read_text()

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from training.classify.scores import paired_bootstrap, score
+from training.classify.scores import score
+from training.compare.bootstrap import class_differences
 
 
 def predictions(draw, labels, runs, right):
@@ -63,25 +64,25 @@ def test_the_bootstrap_agrees_with_a_plain_one(grouped):
 
     picks = draw.integers(0, len(members), (800, len(members)))
     plain = [difference(np.concatenate([members[n] for n in pick])) for pick in picks]
-    result = paired_bootstrap(labels, a, b, groups if grouped else None)
+    result = class_differences(labels, a, b, groups if grouped else None)
     ours = np.array([list(each.values()) for each in result.values()]).T
     assert ours[0] == pytest.approx(difference(np.arange(200)))
     assert ours[1:] == pytest.approx(np.quantile(plain, [0.025, 0.975], axis=0), abs=0.012)
-    assert result == paired_bootstrap(labels, a, b, groups if grouped else None)
+    assert result == class_differences(labels, a, b, groups if grouped else None)
 
 
 def test_copies_within_a_group_add_no_certainty():
     draw = np.random.default_rng(0)
     labels = draw.integers(0, 2, 30)
     arrays = [labels, *(predictions(draw, labels, 2, 0.5) for _ in "ab"), np.arange(30)]
-    copied = paired_bootstrap(*(np.repeat(array, 10, axis=-1) for array in arrays))
-    assert copied["accuracy"] == pytest.approx(paired_bootstrap(*arrays)["accuracy"])
+    copied = class_differences(*(np.repeat(array, 10, axis=-1) for array in arrays))
+    assert copied["accuracy"] == pytest.approx(class_differences(*arrays)["accuracy"])
 
 
 def test_equal_models_do_not_differ_and_one_group_gives_no_interval():
     labels = np.array([0, 1, 1])
-    assert set(paired_bootstrap(labels, [labels], [labels])["macro_f1"].values()) == {0}
-    alone = paired_bootstrap(labels, [labels], [1 - labels], [4, 4, 4])
+    assert set(class_differences(labels, [labels], [labels])["macro_f1"].values()) == {0}
+    alone = class_differences(labels, [labels], [1 - labels], [4, 4, 4])
     assert alone["accuracy"] == {"difference": 1, "low": None, "high": None}
 
 
@@ -90,7 +91,7 @@ def test_the_bootstraps_memory_is_bounded():
     labels = draw.integers(0, 50, 20_000)
     a, b = (predictions(draw, labels, 1, 0.9) for _ in "ab")
     tracemalloc.start()
-    paired_bootstrap(labels, a, b, np.arange(20_000) // 20, resamples=1000)
+    class_differences(labels, a, b, np.arange(20_000) // 20, resamples=1000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 64 * 2**20

@@ -12,8 +12,9 @@ from transformers import AutoConfig
 from meda_core.errors import UserError, require
 from meda_core.files import value_checksum
 from meda_core.tokenizer import TextEncoder, loading
-from training.classify.data import LabelledData, read_labelled
+from training.compare.problem import Problem
 from training.compare.settings import CompareSettings
+from training.compare.tasks import PROBLEMS, task_of
 from training.embed.paths import is_vectors
 from training.models import model_identity
 from training.run_folder import RunFolder
@@ -21,7 +22,6 @@ from training.settings import is_bare_config
 
 logger = logging.getLogger(__name__)
 
-BASELINE = "TF-IDF + SVM"
 _EPOCH = re.compile(r"epoch-\d+")
 
 
@@ -40,7 +40,7 @@ class Contender:
 class DataSet:
     name: str
     folder_name: str
-    data: LabelledData
+    problem: Problem
 
 
 def contenders(models: Sequence[str]) -> list[Contender]:
@@ -59,19 +59,24 @@ def contenders(models: Sequence[str]) -> list[Contender]:
         replace(each, name=each.name or "LSTM + " * is_vectors(each.model) + fallback)
         for each, fallback in zip(rows.values(), short, strict=True)
     ]
-    [(name, count)] = Counter([BASELINE, *(each.name for each in found)]).most_common(1)
+    baselines = [problem.BASELINE for problem in PROBLEMS.values()]
+    [(name, count)] = Counter([*baselines, *(each.name for each in found)]).most_common(1)
     require(count == 1, f"Two rows are named '{name}'. Name each one, as in --model NAME=MODEL.")
     return found
 
 
 def data_sets(paths: Sequence[Path], settings: CompareSettings) -> list[DataSet]:
+    task = task_of(paths, settings)
+    settings = settings.for_task(task)
     paths = list({path.resolve(): path for path in paths}.values())
     found = []
     for path, name in zip(paths, _short_names(list(map(str, paths))), strict=True):
-        data = read_labelled(path, settings.common().columns, settings.train_rows)
-        for note in data.notes:
+        problem = PROBLEMS[task](path, settings)
+        for note in problem.notes:
             logger.info("%s: %s", name, note)
-        found.append(DataSet(name, _folder_name(path.resolve().stem, data.checksum()), data))
+        found.append(
+            DataSet(name, _folder_name(path.resolve().stem, problem.inputs["data"]), problem)
+        )
     return found
 
 

@@ -8,7 +8,8 @@ import jinja2
 
 from meda_core import cards
 from meda_core.files import write_text
-from training.compare.sections import Table, difference_table, headline_tables, sections
+from training.compare.sections import difference_tables, headline_tables, sections
+from training.compare.table import Table
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -29,7 +30,7 @@ def write_reports(folder: Path, results: Mapping[str, Any]) -> None:
             parts += [f"### {cards.escape(table.title)}", _markdown(table), table.note]
     write_text(folder / "report.md", cards.join(*parts))
 
-    tables = [*headline_tables(results), *map(difference_table, results["data_sets"])]
+    tables = [*headline_tables(results), *difference_tables(results)]
     write_text(
         folder / "table.tex", cards.join(r"% Needs \usepackage{booktabs}.", *map(_latex, tables))
     )
@@ -41,8 +42,8 @@ def write_reports(folder: Path, results: Mapping[str, Any]) -> None:
 
 
 def summary(results: Mapping[str, Any]) -> str:
-    """Table 3, and the differences."""
-    tables = [next(headline_tables(results)), *map(difference_table, results["data_sets"])]
+    """The main table, and the differences."""
+    tables = [next(headline_tables(results)), *difference_tables(results)]
     return "\n\n".join(f"{cards.escape(table.title)}\n\n{_markdown(table)}" for table in tables)
 
 

@@ -1,10 +1,12 @@
-"""`meda compare`, from data sets and models to Table 3 of the MeDa-BERT paper."""
+"""`meda compare`, from data sets and models to one table of their scores."""
 
 import dataclasses
+import json
 import logging
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,12 @@ from meda_core import __version__
 from meda_core.errors import require
 from meda_core.files import LITTER, sole_writer, write_json
 from training.compare import formats
-from training.compare.baseline import baseline
-from training.compare.entries import BASELINE, Contender, DataSet, contenders, data_sets
-from training.compare.outcomes import Outcome, differences, model_figures, ranked
+from training.compare.entries import DataSet, contenders, data_sets
+from training.compare.figures import data_set_figures
+from training.compare.outcomes import Answers, Outcome, ranked
 from training.compare.runs import Run, train_all
-from training.compare.settings import CompareSettings, Task
+from training.compare.settings import CompareSettings
+from training.compare.tasks import task_of
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +43,7 @@ def compare(
         (out / MARKER).exists() or all(file.name in LITTER for file in out.glob("[!.]*")),
         f"{out} holds files that are not from a comparison. Name a new folder.",
     )
-    settings = settings.for_task(settings.task or Task.CLASSIFY)
+    settings = settings.for_task(task_of(data_paths, settings))
     columns, rows = data_sets(data_paths, settings), contenders(settings.models)
     runs = [
         Run(data_set, contender, each, out)
@@ -51,8 +54,13 @@ def compare(
     with sole_writer(out, out):
         write_json(out / MARKER, {"format_version": FORMAT_VERSION})
         cells = _finish(runs, settings, overwrite)
+        figures = []
+        for each in columns:
+            outcomes = {each.problem.BASELINE: [_baseline(each, out)]}
+            outcomes |= {row.name: cells[each.name, row.name] for row in rows}
+            figures.append(data_set_figures(each, outcomes, settings.seeds, out))
         results = {
-            "data_sets": [_figures(each, rows, cells, settings.seeds, out) for each in columns],
+            "data_sets": figures,
             "settings": dataclasses.asdict(settings) | {"models": [each.name for each in rows]},
             "versions": {"meda": __version__},
         }
@@ -78,25 +86,18 @@ def _finish(runs: Sequence[Run], settings: CompareSettings, overwrite: bool) -> 
     trained = train_all(waiting, settings.workers, settings.common().device)
     for number, run in enumerate(trained, done + 1):
         if outcome := collect(run):
-            accuracy = outcome.validation["accuracy"]
-            logger.info("Run %d of %d, %s: validation %.3f", number, len(runs), run, accuracy)
+            score = outcome.validation
+            verdict = "diverged" if score is None else f"validation {score:.3f}"
+            logger.info("Run %d of %d, %s: %s", number, len(runs), run, verdict)
     return cells
 
 
-def _figures(
-    data_set: DataSet, rows: Sequence[Contender], cells: _Cells, reported: int, out: Path
-) -> dict[str, Any]:
-    data = data_set.data
-    outcomes = {BASELINE: [baseline(data)]}
-    outcomes |= {row.name: cells[data_set.name, row.name] for row in rows}
-    splits = {"train": data.train, "validation": data.validation, "test": data.test}
-    return {
-        "name": data_set.name,
-        "checksum": data.checksum(),
-        "classes": data.classes,
-        "examples": {name: len(split.texts) for name, split in splits.items()},
-        "test_groups": len(set(data.test.groups)) if data.test.groups else None,
-        "notes": data.notes,
-        "models": {name: model_figures(each, reported, out) for name, each in outcomes.items()},
-        "differences": differences(data, outcomes, reported),
-    }
+def _baseline(data_set: DataSet, out: Path) -> Outcome:
+    """It is fitted once, and kept beside the data set's runs."""
+    path = out / "runs" / data_set.folder_name / "baseline.json"
+    with suppress(FileNotFoundError, ValueError):
+        settings, validation, answers = json.loads(path.read_bytes())
+        return Outcome(settings=settings, validation=validation, answers=Answers(*answers))
+    outcome = data_set.problem.baseline()
+    write_json(path, [outcome.settings, outcome.validation, outcome.answers])
+    return outcome

@@ -1,29 +1,30 @@
 """From finished runs to the figures of a comparison."""
 
-import itertools
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from training.classify.data import LabelledData
-from training.classify.scores import paired_bootstrap
 from training.run_folder import RunFolder
 
-MEASURES = ("accuracy", "macro_f1", "auprc")
+
+class Answers(NamedTuple):
+    """A run on the test set. They play no part in any choice."""
+
+    scores: dict[str, dict[str, Any]]
+    """For `test`, and perhaps `test_unseen`."""
+    by_example: list[Any]
+    """What the bootstrap draws from."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Outcome:
-    settings: dict[str, float]
+    settings: dict[str, Any]
     """What sets the run apart from the model's others."""
-    validation: dict[str, float]
-    scores: dict[str, dict[str, Any]]
-    """For `test`, and perhaps `test_unseen`. They play no part in any choice."""
-    predicted: list[int]
+    validation: float | None = None
+    """The score that runs are chosen by. A run that diverged has none, and no answers."""
+    loss: float = 0
+    answers: Answers | None = None
     folder: RunFolder | None = None
 
     @property
@@ -32,56 +33,29 @@ class Outcome:
         return self.folder if self.folder and self.folder.has_model() else None
 
 
-def ranked(outcomes: Sequence[Outcome]) -> list[Outcome]:
+def ranked(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """Best on validation first."""
-    return sorted(outcomes, key=lambda o: (-o.validation["accuracy"], o.validation.get("loss", 0)))
+    return sorted(outcomes, key=lambda o: (o.validation is None, -(o.validation or 0), o.loss))
 
 
-def model_figures(outcomes: Sequence[Outcome], reported: int, out: Path) -> dict[str, Any]:
-    """The test scores of the `reported` best runs, and the validation scores of all."""
-    order = ranked(outcomes)
-    chosen = order[:reported]
-    figures: dict[str, Any] = {
-        subset: {name: _spread([o.scores[subset][name] for o in chosen]) for name in MEASURES}
-        for subset in chosen[0].scores
-    }
-    tests = [outcome.scores["test"] for outcome in chosen]
-    figures["confusion"] = np.mean([test["confusion"] for test in tests], axis=0).tolist()
-    figures["by_class"] = {
-        name: {key: _spread([t["by_class"][name][key] for t in tests])["mean"] for key in measures}
-        for name, measures in tests[0]["by_class"].items()
-    }
-    figures["runs"] = [
-        outcome.settings
-        | {
-            "validation_accuracy": outcome.validation["accuracy"],
-            "test_accuracy": outcome.scores["test"]["accuracy"] if place < reported else None,
-            "weights": outcome.weights and outcome.weights.path.relative_to(out).as_posix(),
-        }
-        for place, outcome in enumerate(order)
-    ]
-    return figures
+def chosen(outcomes: Iterable[Outcome], reported: int) -> list[Answers]:
+    return [outcome.answers for outcome in ranked(outcomes)[:reported] if outcome.answers]
 
 
-def differences(
-    data: LabelledData, outcomes: Mapping[str, Sequence[Outcome]], reported: int
-) -> list[dict[str, Any]]:
-    """Each model against each one before it."""
-    predicted = {
-        name: [outcome.predicted for outcome in ranked(each)[:reported]]
-        for name, each in outcomes.items()
-    }
-    return [
-        {"model": later, "against": earlier}
-        | paired_bootstrap(data.test.labels, predicted[later], predicted[earlier], data.test.groups)
-        for earlier, later in itertools.combinations(outcomes, 2)
-    ]
-
-
-def _spread(values: Sequence[float | None]) -> dict[str, float | None]:
+def spread(values: Iterable[float | None]) -> dict[str, float | None]:
     """The mean and the sample standard deviation of the values that are defined."""
     known = [value for value in values if value is not None]
     return {
         "mean": statistics.fmean(known) if known else None,
         "sd": statistics.stdev(known) if len(known) > 1 else None,
+    }
+
+
+def means(runs: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Of each number in nested scores."""
+    return {
+        key: means([run[key] for run in runs])
+        if isinstance(value, Mapping)
+        else spread(run[key] for run in runs)["mean"]
+        for key, value in runs[0].items()
     }

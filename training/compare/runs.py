@@ -3,9 +3,9 @@
 import dataclasses
 import gc
 import itertools
-import json
 import logging
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,38 +14,42 @@ from pathlib import Path
 
 import torch
 
+from meda_core.files import write_text
 from meda_core.parallel import available_cores, in_workers
 from meda_core.workers import Worker
-from training.classify import job
 from training.classify.data_settings import DataSettings
 from training.compare.entries import Contender, DataSet
 from training.compare.outcomes import Outcome
+from training.loop import DivergedError
 from training.run_folder import OtherRunError, RunFolder, run_identity
-from training.settings import ClassifySettings, Device
+from training.settings import Device, TrainSettings
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
     data_set: DataSet
     contender: Contender
-    settings: ClassifySettings
+    settings: TrainSettings
     out: Path
     """The comparison's folder."""
 
     def __str__(self) -> str:
-        rate, seed = self.settings.learning_rate, self.settings.seed
-        return f"{self.contender.name} on {self.data_set.name}, rate {rate:g}, seed {seed}"
+        return f"{self.contender.name} on {self.data_set.name}, {self._name(self.settings.epochs)}"
 
     @property
     def folder(self) -> RunFolder:
-        name = f"rate-{self.settings.learning_rate:g}-seed-{self.settings.seed}"
+        """A stored run may lack its epochs in its name."""
         cell = self.out / "runs" / self.data_set.folder_name / self.contender.folder_name
-        return RunFolder(cell / name)
+        plain, whole = (
+            RunFolder(cell / re.sub(",? ", "-", self._name(epochs)))
+            for epochs in (None, self.settings.epochs)
+        )
+        return plain if plain.identity().get("epochs") == self.settings.epochs else whole
 
     def outcome(self, *, overwrite: bool = False) -> Outcome | None:
-        """None until it has finished. With `overwrite`, a run of other settings is cleared away."""
-        data, folder = self.data_set.data, self.folder
-        identity = run_identity(self.settings, self.contender.identity, job.run_inputs(data))
+        """None until it has ended. With `overwrite`, a run of other settings is cleared away."""
+        problem, folder = self.data_set.problem, self.folder
+        identity = run_identity(self.settings, self.contender.identity, problem.inputs)
         # The data's checksum covers the columns, so adding --group for the intervals redoes no run.
         decisive = identity.keys() - {field.name for field in dataclasses.fields(DataSettings)}
         try:
@@ -56,20 +60,35 @@ class Run:
                 raise
             folder.claim(identity, overwrite=True)
             return None
+        searched = {name: identity[name] for name in ("learning_rate", "epochs", "seed")}
         if not (same and results):
-            return None
-        lines = (folder.path / job.PREDICTIONS).read_bytes().splitlines()
+            return Outcome(settings=searched) if same and self._divergence.exists() else None
         return Outcome(
-            settings={"learning_rate": self.settings.learning_rate, "seed": self.settings.seed},
-            validation=results["validation"],
-            scores={name: results[name] for name in job.scored_subsets(data)},
-            predicted=[data.classes.index(json.loads(line)["predicted"]) for line in lines],
+            settings=searched,
+            validation=results["validation"][next(iter(problem.MEASURES))],
+            loss=results["validation"]["loss"],
+            answers=problem.answers(folder.path, results),
             folder=folder,
         )
 
     def train(self) -> None:
-        job.fit(self.data_set.data, self.folder.path, self.settings)
+        for earlier in self.folder.path.glob("diverged-*"):
+            earlier.unlink()
+        try:
+            self.data_set.problem.fit(self.folder.path, self.settings)
+        except DivergedError:
+            self.folder.discard_model()
+            write_text(self._divergence, "")
         gc.collect()  # A model refers to itself, and would still hold its memory in the next run.
+
+    @property
+    def _divergence(self) -> Path:
+        """Marks a run that diverged. At another precision it may not, and is tried again."""
+        return self.folder.path / f"diverged-{self.settings.precision}"
+
+    def _name(self, epochs: int | None) -> str:
+        rate, seed = self.settings.learning_rate, self.settings.seed
+        return f"rate {rate:g}, {f'epochs {epochs}, ' * bool(epochs)}seed {seed}"
 
 
 def train_all(runs: Sequence[Run], workers: int | None, device: Device) -> Iterator[Run]:

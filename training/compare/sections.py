@@ -1,26 +1,16 @@
 """What the report of a comparison says, in no format yet."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from training.classify.tables import class_table, confusion_table, percent
+from training.classify.tables import percent
+from training.compare.problem import Problem
+from training.compare.settings import Task
+from training.compare.table import Table
+from training.compare.tasks import PROBLEMS
 
-_TITLES = {"accuracy": "Accuracy", "macro_f1": "Macro F1", "auprc": "Macro AUPRC"}
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    note: str = ""
-    name_columns: int = 1
-    """The columns after these hold numbers."""
-    strong: frozenset[tuple[int, int]] = frozenset()
-    """The row and column of each cell that stands out."""
-    shades: Mapping[tuple[int, int], float] = field(default_factory=dict)
-    """From 0 to 1, for the formats that have colour."""
+DIVERGED = "diverged"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,31 +24,43 @@ def sections(results: Mapping[str, Any]) -> list[Section]:
     return [
         Section(
             "Test scores",
-            [_method(results), "A column's best is in bold."],
+            [*_method(results), "A column's best is in bold."],
             list(headline_tables(results)),
         ),
-        *map(_data_set_section, results["data_sets"]),
+        *(_data_set_section(each, _problem(results)) for each in results["data_sets"]),
     ]
 
 
 def headline_tables(results: Mapping[str, Any]) -> Iterator[Table]:
-    """The paper's Table 3 first."""
-    data_sets = results["data_sets"]
-    for measure, title in _TITLES.items():
+    """The measure that runs are chosen by comes first."""
+    data_sets, measures = results["data_sets"], _problem(results).MEASURES
+    for measure, title in measures.items():
         yield _overview(data_sets, "test", measure, f"{title} on the test set (%)")
-    if repeating := [each for each in data_sets if "test_unseen" in _first(each["models"])]:
-        title = "Accuracy on the test texts that do not occur in training (%)"
-        yield _overview(repeating, "test_unseen", "accuracy", title)
+    if repeating := [
+        each for each in data_sets if "test_unseen" in _first(each["models"].values())
+    ]:
+        measure, title = _first(measures.items())
+        title += " on the test texts that do not occur in training (%)"
+        yield _overview(repeating, "test_unseen", measure, title)
 
 
-def difference_table(data_set: Mapping[str, Any]) -> Table:
-    pairs, measures = data_set["differences"], ("accuracy", "macro_f1")
-    groups = data_set["test_groups"]
+def difference_tables(results: Mapping[str, Any]) -> list[Table]:
+    return [_differences(each, _problem(results)) for each in results["data_sets"]]
+
+
+def _problem(results: Mapping[str, Any]) -> type[Problem]:
+    return PROBLEMS[results["settings"].get("task", Task.CLASSIFY)]
+
+
+def _differences(data_set: Mapping[str, Any], problem: type[Problem]) -> Table:
+    pairs, groups = data_set["differences"], data_set.get("test_groups")
+    measures = [name for name in problem.MEASURES if all(name in pair for pair in pairs)]
+    units = f"{groups:,} groups" if groups else problem.UNITS
     return Table(
         f"Differences on {data_set['name']}, in points, with 95% intervals",
-        ["Model", "Against", *(_TITLES[measure] for measure in measures)],
+        ["Model", "Against", *(problem.MEASURES[measure] for measure in measures)],
         [[p["model"], p["against"], *(_interval(p[m]) for m in measures)] for p in pairs],
-        f"A paired bootstrap over the test set's {f'{groups:,} groups' if groups else 'rows'}. "
+        f"A paired bootstrap over the test set's {units}. "
         "It covers the draw of the test set, and not that of the seeds. Intervals that leave "
         "out 0 are in bold, with no correction for their number.",
         name_columns=2,
@@ -71,90 +73,78 @@ def difference_table(data_set: Mapping[str, Any]) -> Table:
     )
 
 
-def _method(results: Mapping[str, Any]) -> str:
-    reported = results["settings"]["seeds"]
-    if reported == 1:
-        return "Each figure is from the model's one run that was best on validation."
-    return (
-        f"Each figure is the mean ± standard deviation of the model's {reported} runs that were "
-        "best on validation. The baseline has one run."
-    )
+def _method(results: Mapping[str, Any]) -> Iterator[str]:
+    if (reported := results["settings"]["seeds"]) == 1:
+        yield "Each figure is from the model's one run that was best on validation."
+    else:
+        yield (
+            f"Each figure is the mean ± standard deviation of the model's {reported} runs that "
+            "were best on validation. The baseline has one run."
+        )
+    models = (model for each in results["data_sets"] for model in each["models"].values())
+    if lost := sum(run.get(DIVERGED, False) for model in models for run in model["runs"]):
+        yield f"Runs that diverged, and are in no figure: {lost}."
 
 
 def _overview(
     data_sets: Sequence[Mapping[str, Any]], subset: str, measure: str, title: str
 ) -> Table:
     names = list(data_sets[0]["models"])
-    columns = [[each["models"][name][subset][measure] for name in names] for each in data_sets]
+    columns = [
+        [each["models"][name].get(subset, {}).get(measure) for name in names] for each in data_sets
+    ]
+    best = [percent(max(cell["mean"] for cell in column if cell)) for column in columns]
     return Table(
         title,
         ["Model", *(each["name"] for each in data_sets)],
         [[name, *(_mean(column[row]) for column in columns)] for row, name in enumerate(names)],
         strong=frozenset(
-            (row, number)
-            for number, column in enumerate(columns, 1)
+            (row, number + 1)
+            for number, column in enumerate(columns)
             for row, cell in enumerate(column)
-            if percent(cell["mean"]) == percent(max(other["mean"] for other in column))
+            if cell and percent(cell["mean"]) == best[number]
         ),
     )
 
 
-def _data_set_section(data_set: Mapping[str, Any]) -> Section:
-    models, classes = data_set["models"], data_set["classes"]
+def _data_set_section(data_set: Mapping[str, Any], problem: type[Problem]) -> Section:
+    models = data_set["models"]
     sizes = ", ".join(f"{count:,} for {split}" for split, count in data_set["examples"].items())
-    by_class = {name: class_table(model["by_class"]) for name, model in models.items()}
     tables = [
-        difference_table(data_set),
-        Table(
-            "Each class against the others (%)",
-            ["Class", "Model", *_first(by_class)[0][1:]],
-            [
-                [rows[number][0], name, *rows[number][1:]]
-                for number in range(len(classes))
-                for name, (_, rows) in by_class.items()
-            ],
-            "PPV and NPV are the predictive values, at the test set's own class proportions. "
-            "A dash is undefined: the class does not occur, or is never or always predicted.",
-            name_columns=2,
-        ),
-        *(_confusion(name, model["confusion"], classes) for name, model in models.items()),
-        _runs(models),
+        _differences(data_set, problem),
+        *problem.tables(data_set, {name: each for name, each in models.items() if "test" in each}),
+        _runs(models, *_first(problem.MEASURES.items())),
     ]
-    return Section(data_set["name"], [f"Rows: {sizes}.", *data_set["notes"]], tables)
+    sentences = [f"{problem.UNITS.capitalize()}: {sizes}.", *data_set["notes"]]
+    return Section(data_set["name"], sentences, tables)
 
 
-def _confusion(name: str, counts: list[list[float]], classes: list[str]) -> Table:
-    shades = {
-        (row, column): count / (sum(line) or 1)
-        for row, line in enumerate(counts)
-        for column, count in enumerate(line, 1)
-    }
-    return Table(f"Confusion of {name}", *confusion_table(counts, classes), shades=shades)
-
-
-def _runs(models: Mapping[str, Any]) -> Table:
+def _runs(models: Mapping[str, Any], measure: str, title: str) -> Table:
+    runs = [(name, run) for name, each in models.items() for run in each["runs"] if "seed" in run]
+    by_epochs = len({run.get("epochs") for _, run in runs}) > 1
     return Table(
-        "Accuracy of each run (%)",
-        ["Model", "Weights kept in", "Rate", "Seed", "Validation", "Test"],
+        f"{title} of each run (%)",
+        ["Model", "Weights kept in", "Rate", *["Epochs"] * by_epochs, "Seed", "Validation", "Test"],
         [
             [
                 name,
                 run["weights"] or "",
                 f"{run['learning_rate']:g}",
+                *[str(run.get("epochs"))] * by_epochs,
                 str(run["seed"]),
-                percent(run["validation_accuracy"]),
-                percent(run["test_accuracy"]),
+                DIVERGED if run.get(DIVERGED) else percent(run[f"validation_{measure}"]),
+                percent(run[f"test_{measure}"]),
             ]
-            for name, model in models.items()
-            for run in model["runs"]
-            if "seed" in run
+            for name, run in runs
         ],
         "Only the runs that are reported show a test score.",
         name_columns=2,
     )
 
 
-def _mean(spread: Mapping[str, float | None]) -> str:
+def _mean(spread: Mapping[str, float | None] | None) -> str:
+    if spread is None:
+        return DIVERGED
     return percent(spread["mean"]) + f" ± {percent(spread['sd'])}" * (spread["sd"] is not None)
 
 
@@ -166,5 +156,5 @@ def _interval(figures: Mapping[str, Any]) -> str:
     return f"{difference} ({low} to {high})" if low else difference
 
 
-def _first(mapping: Mapping[str, Any]) -> Any:
-    return next(iter(mapping.values()))
+def _first(values: Iterable[Any]) -> Any:
+    return next(iter(values))

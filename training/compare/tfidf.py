@@ -1,4 +1,4 @@
-"""The row that any neural model has to beat: character n-grams and a linear SVM."""
+"""The row that any neural classifier has to beat: character n-grams and a linear SVM."""
 
 from typing import Any
 
@@ -10,13 +10,13 @@ from sklearn.svm import LinearSVC
 from training.classify.data import LabelledData
 from training.classify.job import scored_subsets
 from training.classify.scores import score
-from training.compare.outcomes import Outcome
+from training.compare.outcomes import Answers, Outcome
 
 COSTS = (1.0, 0.3, 3.0)
 """The SVM's C. The first that is best on validation is used."""
 
 
-def baseline(data: LabelledData) -> Outcome:
+def tfidf_outcome(data: LabelledData) -> Outcome:
     vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
     train = vectoriser.fit_transform(data.train.texts)
     validation = vectoriser.transform(data.validation.texts)
@@ -28,9 +28,9 @@ def baseline(data: LabelledData) -> Outcome:
         margins = np.stack([-margins, margins], axis=1)
     labels = np.array(data.test.labels)
     subsets = scored_subsets(data).items()
+    scores = {name: score(labels[rows], margins[rows], data.classes) for name, rows in subsets}
     return Outcome(
         settings={"C": best.C},
-        validation={"accuracy": max(accuracies)},
-        scores={name: score(labels[rows], margins[rows], data.classes) for name, rows in subsets},
-        predicted=margins.argmax(axis=1).tolist(),
+        validation=max(accuracies),
+        answers=Answers(scores, margins.argmax(axis=1).tolist()),
     )
