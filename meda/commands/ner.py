@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from meda.commands.ner_score import score
 from meda.commands.options import Overwrite, given
 from meda.commands.training_options import (
     BatchSize,
@@ -110,3 +111,6 @@ def predict(
     folders = [folder, *(others or ())]
     predictor = Predictor(folders, device or Device.AUTO, precision or Precision.AUTO, threshold)
     annotate(predictor, texts, out, format, overwrite=overwrite)
+
+
+app.command()(score)
