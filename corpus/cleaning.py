@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from corpus.review import exclusions_checksum
 from corpus.settings.cleaning import AUTO_LANGUAGE, CleanSettings
 from db.database import Database
 from db.tables import Verdict, documents, paragraphs, profiles, recipes
@@ -18,6 +19,8 @@ VERSION = 3
 STORED_RECIPE = sa.select(recipes.c.recipe).where(recipes.c.stage == "clean")
 _OUTCOME = "cleaned"
 """The row of `recipes` that says how the latest cleaning ended. It is absent until it has."""
+
+IS_WAITING = paragraphs.c.verdict.is_(None) & paragraphs.c.ruling.is_distinct_from(Verdict.EXCLUDED)
 
 _UNREAD = sa.select(documents.c.id).where(
     documents.c.retired_at.is_(None),
@@ -57,10 +60,10 @@ def clean(database: Database, settings: CleanSettings, workers: int | None = Non
         with database.write() as connection:
             _adopt(connection, settings)
             outcome = stored_outcome(connection)
-            if outcome and _is_current(connection, outcome["documents"]):
+            if is_current(connection):
                 return CleanSummary()
             _record(connection, _OUTCOME, None)
-        return _clean(database, settings, workers, outcome.get("contestants"))
+        return _clean(database, settings, workers, outcome)
 
 
 def stored_settings(database: Database) -> CleanSettings:
@@ -77,8 +80,19 @@ def stored_outcome(connection: sa.Connection) -> dict[str, Any]:
     return outcome
 
 
+def is_current(connection: sa.Connection) -> bool:
+    """Whether cleaning with the stored settings would change nothing."""
+    outcome = stored_outcome(connection)
+    return (
+        not connection.scalar(sa.select(sa.exists().where(IS_WAITING)))
+        and outcome.get("excluded") == exclusions_checksum(connection)
+        # Only cleaning adds profiles, so if there are as many as it left, no document has gone.
+        and outcome.get("documents") == _profile_count(connection)
+    )
+
+
 def _clean(
-    database: Database, settings: CleanSettings, workers: int | None, contestants: int | None
+    database: Database, settings: CleanSettings, workers: int | None, earlier: dict[str, Any]
 ) -> CleanSummary:
     # Imported here, so that a command that finds nothing to clean does not wait for SciPy.
     from corpus import judging
@@ -88,11 +102,13 @@ def _clean(
     mask_stored(database)
     profile_new(database, _UNREAD, workers)
     with database.read() as connection:
-        count = _profile_count(connection)
+        count, excluded = _profile_count(connection), exclusions_checksum(connection)
+        contestants = earlier.get("contestants") if excluded == earlier.get("excluded") else None
         judgement = judging.judge(connection, settings, contestants)
     judging.write_verdicts(database, judgement)
     outcome = {
         "documents": count,
+        "excluded": excluded,
         "contestants": judgement.contestants,
         "languages": judgement.languages,
     }
@@ -110,12 +126,6 @@ def _adopt(connection: sa.Connection, settings: CleanSettings) -> None:
         _record(connection, _OUTCOME, None)
         if stored and json.loads(stored).get("version") != VERSION:
             connection.execute(profiles.delete())
-
-
-def _is_current(connection: sa.Connection, profile_count: int) -> bool:
-    """Only cleaning adds profiles, so if there are as many as it left, no document has gone."""
-    has_new = connection.scalar(sa.select(sa.exists().where(paragraphs.c.verdict.is_(None))))
-    return not has_new and _profile_count(connection) == profile_count
 
 
 def _profile_count(connection: sa.Connection) -> int:

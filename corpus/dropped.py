@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from corpus.sources import require_sources
-from db.tables import Verdict, documents, paragraphs
+from db.tables import DUPLICATES, IN_CORPUS, STANDING, Verdict, documents, paragraphs
 from meda_core.settings import refuse_unknown
 
-REASONS = [verdict.value for verdict in Verdict if verdict != Verdict.KEPT]
+REASONS = [verdict.value for verdict in Verdict if verdict not in IN_CORPUS]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +45,12 @@ def dropped_paragraphs(
     require_sources(connection, sources)
     survivor, its_document = paragraphs.alias(), documents.alias()
     query = (
-        sa.select(paragraphs.c.verdict, *documents.c["source", "url"], paragraphs.c.text)
+        sa.select(STANDING, *documents.c["source", "url"], paragraphs.c.text)
         .add_columns(*its_document.c["source", "url"], survivor.c.text)
         .join_from(paragraphs, documents)
-        .outerjoin(survivor, survivor.c.id == paragraphs.c.survivor_id)
+        .outerjoin(survivor, (survivor.c.id == paragraphs.c.survivor_id) & STANDING.in_(DUPLICATES))
         .outerjoin(its_document, its_document.c.id == survivor.c.document_id)
-        .where(paragraphs.c.verdict.in_(reasons))
+        .where(STANDING.in_(reasons))
         .where(documents.c.source.in_(sources) if sources else sa.true())
         .order_by(paragraphs.c.document_id, paragraphs.c.position)
         .limit(limit)

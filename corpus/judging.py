@@ -16,6 +16,7 @@ from corpus.filters import language
 from corpus.filters.boilerplate import find_boilerplate
 from corpus.profiles import KINDS, Corpus, load_corpus
 from corpus.settings.cleaning import CleanSettings
+from corpus.totals import recounting
 from db.bulk import among, look_up
 from db.database import Database
 from db.tables import DUPLICATES, Verdict, paragraphs
@@ -100,10 +101,16 @@ def write_verdicts(database: Database, judgement: Judgement) -> None:
     """Write those that differ. A paragraph that was retired meanwhile is left as it is."""
     ids, old, new = judgement.ids, judgement.old, judgement.new
     changed = np.flatnonzero((old.codes != new.codes) | (old.survivor_ids != new.survivor_ids))
+    is_dropped = ~np.isin(old.codes, (CODES[None], CODES[Verdict.KEPT]))
+    is_dropped |= new.codes != CODES[Verdict.KEPT]
     with progress("Writing verdicts", len(changed)) as meter:
         for start in range(0, len(changed), ROWS_PER_STATEMENT):
             part = changed[start : start + ROWS_PER_STATEMENT]
-            with database.write() as connection:
+            moved = ids[part[is_dropped[part]]].tolist()
+            with (
+                database.write() as connection,
+                recounting(connection, among(connection, paragraphs.c.id, moved)),
+            ):
                 for code in distinct(new.codes[part]).tolist():
                     own = part[new.codes[part] == code]
                     _write(connection, VERDICTS[code], ids[own], new.survivor_ids[own])
@@ -119,7 +126,9 @@ def _write(
         chosen, survivor = look_up(connection, paragraphs.c.id, ids.tolist(), survivor_ids.tolist())
     else:
         chosen = among(connection, paragraphs.c.id, ids.tolist())
-    connection.execute(update.where(chosen).values(verdict=verdict, survivor_id=survivor))
+    ruling = sa.func.nullif(paragraphs.c.ruling, Verdict.KEPT)  # A stand-in is no longer needed.
+    update = update.values(verdict=verdict, survivor_id=survivor, ruling=ruling)
+    connection.execute(update.where(chosen))
 
 
 def _find_foreign(

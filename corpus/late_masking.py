@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from corpus.document import Document, Kind, Paragraph
 from corpus.store import prepare
+from corpus.totals import recounting
 from db.database import Database, insert
 from db.scrubbing import scrub
 from db.tables import documents, paragraphs, recipes
@@ -31,7 +32,8 @@ def mask_stored(database: Database) -> None:
                 connection.execute(
                     insert(connection, recipes).on_conflict_do_nothing(), _UNSCRUBBED
                 )
-                _mask(connection, batch)
+                with recounting(connection, paragraphs.c.document_id.in_(batch)):
+                    _mask(connection, batch)
             meter.advance(len(batch))
     scrub(database, (documents, paragraphs))
     with database.write() as connection:

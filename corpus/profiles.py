@@ -14,6 +14,7 @@ from corpus.dedup.words import read_batches
 from corpus.document import Kind
 from corpus.filters.debris import is_debris
 from corpus.filters.language import CODE, languages
+from corpus.review import IS_EXCLUDED
 from db.bulk import among, insert_rows, read_columns
 from db.database import Database
 from db.tables import documents, paragraphs, profiles
@@ -42,7 +43,7 @@ _Columns = tuple[Sequence[int], Sequence[int], Sequence[str], Sequence[str]]
 @dataclass(frozen=True, slots=True)
 class Corpus:
     profiles: NDArray[np.void]
-    """Of all live paragraphs, in order of id, so each document's lie together."""
+    """Of the paragraphs that are not retired or excluded, by id, so a document's lie together."""
     documents: NDArray[np.void]
     """In the same order. `content` is a hash, and `source` indexes `source_names`."""
     owners: Indices
@@ -69,7 +70,7 @@ def profile_new(database: Database, unread: sa.Select[int], workers: int | None)
 def load_corpus(connection: sa.Connection) -> Corpus:
     columns = documents.c.id, documents.c.content_hash, documents.c.source
     query = sa.select(*columns, documents.c.url.like("http%://%"), profiles.c.paragraphs)
-    query = query.join_from(profiles, documents).order_by(profiles.c.id)
+    query = query.join_from(profiles, documents).where(~IS_EXCLUDED).order_by(profiles.c.id)
     query = query.execution_options(yield_per=1_000)
     sources: dict[str, int] = {}
     blob = bytearray()

@@ -14,15 +14,20 @@ from corpus.export.ledger import Holder, exports_holding
 from corpus.sources import require_sources
 from corpus.store import IDS_PER_QUERY
 from corpus.targets import Finder, Found, address_key, path_key
+from corpus.totals import recounting
 from db.crawl_tables import crawl_urls, crawls, stored_pages
 from db.database import Database, insert
 from db.removal_tables import removals, removed_sources
+from db.review_tables import exclusions, restorations
 from db.search_tables import search_terms
-from db.tables import documents, imported_files, paragraphs
+from db.tables import Verdict, documents, imported_files, paragraphs
 from meda_core.batching import batches
 from meda_core.errors import require
 
-TABLES_WITH_TEXT = (documents, paragraphs, search_terms, stored_pages, crawl_urls, imported_files)
+TABLES_WITH_TEXT = (
+    *(documents, paragraphs, search_terms, stored_pages, crawl_urls, imported_files),
+    *(exclusions, restorations),
+)
 """What `db.scrubbing.scrub` has to rewrite after a removal."""
 
 
@@ -137,6 +142,7 @@ def _remove(connection: sa.Connection, found: list[Found], places: Iterable[str]
     survivor = paragraphs.alias()
     orphans = sa.select(sa.func.count()).where(
         paragraphs.c.survivor_id.is_not(None),
+        paragraphs.c.ruling.is_distinct_from(Verdict.EXCLUDED),
         ~sa.exists().where(survivor.c.id == paragraphs.c.survivor_id),
     )
     holders = exports_holding(connection, ids | _removed_at(connection, places))
@@ -158,10 +164,11 @@ def _forbid(connection: sa.Connection, found: Found) -> None:
 
 
 def _delete(connection: sa.Connection, found: Found) -> None:
-    """The index follows the paragraphs."""
+    """The index follows the paragraphs, and the review decisions their documents."""
     for ids in batches(found.documents, IDS_PER_QUERY):
-        for column in (paragraphs.c.document_id, documents.c.id, stored_pages.c.id):
-            connection.execute(column.table.delete().where(column.in_(ids)))
+        with recounting(connection, paragraphs.c.document_id.in_(ids)):
+            for column in (paragraphs.c.document_id, documents.c.id, stored_pages.c.id):
+                connection.execute(column.table.delete().where(column.in_(ids)))
     for source, url in found.pages:
         for table in (stored_pages, crawl_urls):
             connection.execute(table.delete().filter_by(source=source, url=url))

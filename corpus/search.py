@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -19,7 +20,7 @@ from corpus.sources import require_sources
 from corpus.statistics import NEW
 from db.database import Database
 from db.search_tables import search_terms
-from db.tables import Verdict, documents, paragraphs
+from db.tables import IN_CORPUS, STANDING, documents, paragraphs
 from meda_core.errors import require
 from meda_core.normal_form import normalise
 
@@ -48,26 +49,42 @@ def search(
     dropped: bool = False,
 ) -> list[Hit]:
     """The first paragraphs, in the order in which they were stored, that hold all of `query`."""
-    phrases = _phrases(query)
+    phrases = phrases_of(query)
     with database.read() as connection:
         require_sources(connection, sources)
     mask_stored(database)
     catch_up(database)
-    source_terms = list(map(source_term, sources))
     with database.read() as connection:
-        matching = _on_sqlite if connection.dialect.name == "sqlite" else _on_postgresql
-        verdict = sa.func.coalesce(paragraphs.c.verdict, NEW)
-        found = matching(connection, phrases, source_terms).add_columns(
-            *documents.c["source", "url", "title"], *paragraphs.c["position", "text"], verdict
-        )
-        if not dropped:
-            found = found.where(verdict.in_([Verdict.KEPT, NEW]))
-        # A cursor and no LIMIT: the plan is then the same for rare words and for common ones.
-        with connection.execute(found.execution_options(yield_per=min(limit, 1_000))) as rows:
-            return [Hit(*row) for row in islice(rows, limit)]
+        rows = matches(connection, phrases, sources, limit, dropped=dropped)
+    return [Hit(*row[:-2]) for row in rows]
 
 
-def _phrases(query: str) -> list[str]:
+def matches(
+    connection: sa.Connection,
+    phrases: list[str],
+    sources: Sequence[str],
+    limit: int,
+    *,
+    dropped: bool,
+    after: int = 0,
+) -> list[sa.Row[Any]]:
+    """Among the indexed paragraphs with an id above `after`: a `Hit`'s fields, and two ids."""
+    matching = _on_sqlite if connection.dialect.name == "sqlite" else _on_postgresql
+    verdict = sa.func.coalesce(STANDING, NEW).label("verdict")
+    found = matching(connection, phrases, list(map(source_term, sources)), after).add_columns(
+        *documents.c["source", "url", "title"],
+        *paragraphs.c["position", "text"],
+        verdict,
+        *paragraphs.c["id", "document_id"],
+    )
+    if not dropped:
+        found = found.where(verdict.in_([*IN_CORPUS, NEW]))
+    # A cursor and no LIMIT: the plan is then the same for rare words and for common ones.
+    with connection.execute(found.execution_options(yield_per=min(limit, 1_000))) as rows:
+        return list(islice(rows, limit))
+
+
+def phrases_of(query: str) -> list[str]:
     """Each quotation is a phrase, and so are words without a space between them: ACE-hæmmer."""
     parts = _QUOTATION_MARKS.split(normalise(query))
     if len(parts) % 2 == 0:  # The last mark opens nothing.
@@ -79,27 +96,30 @@ def _phrases(query: str) -> list[str]:
     return phrases
 
 
-def _on_sqlite(_: sa.Connection, phrases: list[str], sources: list[str]) -> sa.Select[()]:
+def _on_sqlite(
+    _: sa.Connection, phrases: list[str], sources: list[str], after: int
+) -> sa.Select[()]:
     index = sa.table("search_index", sa.column("rowid"), sa.column("terms"))
     # A phrase holds no quotation mark, so within two it is never syntax.
     parts = [f'"{phrase}"' for phrase in phrases] + [f"({' OR '.join(sources)})"] * bool(sources)
     return (
         sa.select()
         .select_from(index.join(paragraphs, paragraphs.c.id == index.c.rowid).join(documents))
-        .where(index.c.terms.match(" AND ".join(parts)))
+        .where(index.c.terms.match(" AND ".join(parts)), index.c.rowid > after)
         .order_by(index.c.rowid)
     )
 
 
 def _on_postgresql(
-    connection: sa.Connection, phrases: list[str], sources: list[str]
+    connection: sa.Connection, phrases: list[str], sources: list[str], after: int
 ) -> sa.Select[()]:
     # The planner cannot know that few blocks will be read, and would compile or scan for all.
     for setting in ("jit", "enable_seqscan", "enable_hashjoin", "enable_mergejoin"):
         connection.exec_driver_sql(f"SET LOCAL {setting} = off")
     connection.exec_driver_sql("SET LOCAL join_collapse_limit = 1")
+    indexed = sa.select(search_terms).where(search_terms.c.id > after)
     first, last = (
-        sa.select(end(search_terms.c.id) // IDS_PER_BLOCK).scalar_subquery()
+        indexed.with_only_columns(end(search_terms.c.id) // IDS_PER_BLOCK).scalar_subquery()
         for end in (sa.func.min, sa.func.max)
     )
     blocks = sa.func.generate_series(first, last).table_valued("block", with_ordinality="place")
@@ -108,13 +128,14 @@ def _on_postgresql(
         """string_to_array(search_terms.terms COLLATE "C", ' ')""", sa.ARRAY(sa.Text)
     )
     wanted = sa.func.concat(f"{' '.join(phrases)} {BLOCK_TERM}", blocks.c.block)
+    key = search_terms.c.id + 0  # Keeps the planner from walking the primary key.
     conditions = [
+        key > after,
         terms.bool_op("@>")(sa.func.string_to_array(wanted, " ")),
         *(sa.func.strpos(search_terms.c.terms, f" {p} ") > 0 for p in phrases if " " in p),
     ]
     if sources:
         conditions.append(terms.bool_op("&&")(sa.func.string_to_array(" ".join(sources), " ")))
-    # Adding 0 keeps the planner from walking the primary key for its order.
-    ids = sa.select(search_terms.c.id).where(*conditions).order_by(search_terms.c.id + 0).lateral()
+    ids = sa.select(search_terms.c.id).where(*conditions).order_by(key).lateral()
     joined = blocks.join(ids, sa.true()).join(paragraphs, paragraphs.c.id == ids.c.id)
     return sa.select().select_from(joined.join(documents)).order_by(blocks.c.place, ids.c.id)

@@ -41,10 +41,24 @@ def words_of(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold()))
 
 
+def word_spans(text: str) -> list[tuple[int, int]]:
+    return [word.span() for word in _WORD.finditer(text)]
+
+
 @cache
 def source_term(source: str) -> str:
     """No word holds an underscore."""
     return f"_s{xxh3_64_hexdigest(source.encode())}"
+
+
+def indexed_share(connection: sa.Connection) -> float:
+    """An estimate from the ids, which is 1 only when no paragraph is waiting."""
+    first, last = (
+        connection.scalar(sa.select(end(paragraphs.c.id))) or 0
+        for end in (sa.func.min, sa.func.max)
+    )
+    indexed = connection.execute(sa.select(_LAST_INDEXED)).scalar_one()
+    return 1.0 if indexed >= last else float(max(indexed - first + 1, 0) / (last - first + 1))
 
 
 def catch_up(database: Database) -> None:

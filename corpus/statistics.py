@@ -2,15 +2,16 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import sqlalchemy as sa
 
-from corpus.cleaning import stored_outcome
+from corpus.cleaning import IS_WAITING, stored_outcome
 from corpus.masking import MARKS
-from db.tables import Verdict, documents, paragraphs
+from db.review_tables import exclusions
+from db.tables import Verdict, documents, paragraphs, totals
 
 NEW = "new"
 """Stands for "no verdict yet" in the counts."""
@@ -31,52 +32,55 @@ class SourceStatistics:
     """Not counting those of dropped paragraphs."""
     dropped: dict[str, int]
     """Paragraphs by reason."""
-    not_cleaned: int
+    not_cleaned: int = 0
     masks: dict[str, int] = field(default_factory=dict)
     """How many CPR numbers, e-mail addresses and phone numbers were masked."""
     language: str = ""
     """The language that cleaning keeps."""
 
 
-def source_statistics(
-    connection: sa.Connection, counted: Collection[str] = (Verdict.KEPT, NEW)
-) -> list[SourceStatistics]:
-    """Largest source first. Paragraphs with a verdict outside `counted` are dropped ones."""
-    source, time = documents.c.source, documents.c.retrieved_at
-    live = documents.c.retired_at.is_(None)
-    sizes = sa.select(
-        source, paragraphs.c.verdict, sa.func.count(), sa.func.sum(paragraphs.c.tokens)
-    )
-    sizes = sizes.join_from(paragraphs, documents).group_by(source, paragraphs.c.verdict)
+def source_statistics(connection: sa.Connection) -> list[SourceStatistics]:
+    """Largest source first."""
+    query = sa.select(documents.c.source, sa.func.count()).join_from(paragraphs, documents)
+    query = query.where(IS_WAITING).group_by(documents.c.source)
+    waiting = Counter(dict(connection.execute(query).all()))
+    return [replace(row, not_cleaned=waiting[row.source]) for row in source_sizes(connection)]
+
+
+def source_sizes(connection: sa.Connection) -> list[SourceStatistics]:
+    """The same without `not_cleaned`, which alone takes a count of paragraphs."""
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     tokens: Counter[str] = Counter()
-    for name, verdict, count, token_count in connection.execute(sizes):
-        counts[name][verdict or NEW] = count
-        tokens[name] += token_count if (verdict or NEW) in counted else 0
-    licences = connection.execute(
-        sa.select(source, documents.c.licence).where(live).distinct()
-    ).all()
+    for name, verdict, count, token_count in connection.execute(sa.select(totals)):
+        counts[name][verdict] = count
+        tokens[name] += token_count if verdict == Verdict.KEPT else 0
+    time, groups = documents.c.retrieved_at, documents.c["source", "licence", "masks"]
+    live = sa.select(*groups, sa.func.count(), sa.func.min(time), sa.func.max(time))
+    live = live.where(documents.c.retired_at.is_(None)).group_by(*groups)
+    excluded = live.where(documents.c.id.in_(sa.select(exclusions.c.document_id)))
+    licences: defaultdict[str, Counter[str]] = defaultdict(Counter)
     masks: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    masked = sa.select(source, documents.c.masks, sa.func.count()).where(live)
-    for name, found, count in connection.execute(masked.group_by(source, documents.c.masks)):
-        masks[name].update({kind: n * count for kind, n in json.loads(found or "{}").items()})
+    dates = defaultdict(list)
+    for sign, query in ((1, live), (-1, excluded)):
+        for name, licence, found, count, *span in connection.execute(query):
+            licences[name][licence] += sign * count
+            masks[name].update({k: sign * count * n for k, n in json.loads(found or "{}").items()})
+            dates[name] += [moment.date() for moment in span]
     languages = stored_outcome(connection).get("languages", {})
-    spans = sa.select(source, sa.func.min(time), sa.func.max(time), sa.func.count()).where(live)
     statistics = [
         SourceStatistics(
             source=name,
-            first_retrieved=first.date(),
-            last_retrieved=last.date(),
-            licences=sorted(licence for owner, licence in licences if owner == name),
-            documents=document_count,
-            paragraphs=sum(counts[name][verdict] for verdict in counted),
+            first_retrieved=min(dates[name]),
+            last_retrieved=max(dates[name]),
+            licences=sorted(+licences[name]),
+            documents=licences[name].total(),
+            paragraphs=counts[name].pop(Verdict.KEPT, 0),
             tokens=tokens[name],
-            dropped={v: n for v, n in sorted(counts[name].items()) if v not in (*counted, NEW)},
-            not_cleaned=counts[name][NEW],
-            masks=dict(sorted(masks[name].items())),
+            dropped=dict(sorted((+counts[name]).items())),
+            masks=dict(sorted((+masks[name]).items())),
             language=languages.get(name, ""),
         )
-        for name, first, last, document_count in connection.execute(spans.group_by(source))
+        for name in dates
     ]
     return sorted(statistics, key=lambda row: (-row.tokens, row.source))
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from corpus import review, totals
 from corpus.document import Document, Paragraph, utc_now
 from corpus.masking import count_masks, mask, mask_address, mask_paragraphs
 from db.bulk import insert_rows
@@ -94,11 +95,10 @@ def retire_documents(connection: sa.Connection, ids: Iterable[int]) -> int:
         live = documents.c.id.in_(batch) & documents.c.retired_at.is_(None)
         update = documents.update().where(live).values(retired_at=utc_now())
         retired += connection.execute(update).rowcount
-        connection.execute(
-            paragraphs.update()
-            .where(paragraphs.c.document_id.in_(batch))
-            .values(verdict=Verdict.RETIRED, survivor_id=None)
-        )
+        own = paragraphs.c.document_id.in_(batch)
+        with totals.recounting(connection, own):
+            values = {"verdict": Verdict.RETIRED, "survivor_id": None, "ruling": None}
+            connection.execute(paragraphs.update().where(own).values(values))
         connection.execute(profiles.delete().where(profiles.c.document_id.in_(batch)))
     return retired
 
@@ -128,11 +128,18 @@ def _store(connection: sa.Connection, incoming: dict[int, Prepared]) -> Counter[
         columns = {name: upsert.excluded[name] for name in rows[0] if name != "id"}
         connection.execute(upsert.on_conflict_do_update(index_elements=["id"], set_=columns), rows)
     if replaced := [document.id for document in rewritten if document.id in stored]:
-        for table in (profiles, paragraphs):
-            connection.execute(table.delete().where(table.c.document_id.in_(replaced)))
+        with totals.recounting(connection, paragraphs.c.document_id.in_(replaced)):
+            for table in (profiles, paragraphs):
+                connection.execute(table.delete().where(table.c.document_id.in_(replaced)))
+    if rewritten:
+        _add_paragraphs(connection, rewritten)
+    return changes
+
+
+def _add_paragraphs(connection: sa.Connection, written: list[Prepared]) -> None:
     lines = (
         (document.id, position, *line)
-        for document in rewritten
+        for document in written
         for position, line in enumerate(
             zip(document.kinds, document.tokens, document.texts, strict=True)
         )
@@ -140,4 +147,9 @@ def _store(connection: sa.Connection, incoming: dict[int, Prepared]) -> Counter[
     insert_rows(
         connection, paragraphs, ("document_id", "position", "kind", "tokens", "text"), lines
     )
-    return changes
+    counts, tokens = Counter[str](), Counter[str]()
+    for document in written:
+        counts[document.description["source"]] += len(document.tokens)
+        tokens[document.description["source"]] += sum(document.tokens)
+    totals.add(connection, ((name, Verdict.KEPT, counts[name], tokens[name]) for name in counts))
+    review.reapply(connection, {document.id: document.description for document in written})

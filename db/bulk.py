@@ -60,7 +60,7 @@ def look_up(
 
 def _within(column: sa.ColumnElement[int], ids: list[int]) -> sa.ColumnElement[bool]:
     """PostgreSQL would read a whole table for a long list of keys. This bounds the read."""
-    return column.between(min(ids), max(ids)) if column.primary_key else sa.true()
+    return column.between(min(ids), max(ids)) if ids and column.primary_key else sa.true()
 
 
 def _array(numbers: list[int]) -> sa.ColumnElement[Any]:

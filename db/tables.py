@@ -27,8 +27,12 @@ class Verdict(StrEnum):
     DEBRIS = "debris"
     BOILERPLATE = "boilerplate"
     RETIRED = "retired"
+    # Only as rulings.
+    EXCLUDED = "excluded"
+    RESTORED = "restored"
 
 
+IN_CORPUS = (Verdict.KEPT, Verdict.RESTORED)
 DUPLICATES = (Verdict.DUPLICATE, Verdict.NEAR_DUPLICATE)
 """The verdicts that come with a survivor."""
 FILTERED = (Verdict.WRONG_LANGUAGE, Verdict.DEBRIS, Verdict.BOILERPLATE)
@@ -53,7 +57,7 @@ documents = sa.Table(
     sa.Index(None, "source", "file"),
     sa.Index(None, "source", "id"),
     # All that Table 1 needs of a document.
-    sa.Index("ix_documents_summary", "retired_at", "source", "licence", "masks", "retrieved_at"),
+    sa.Index("ix_documents_summary", "source", "licence", "masks", "retrieved_at", "retired_at"),
 )
 
 paragraphs = sa.Table(
@@ -69,11 +73,14 @@ paragraphs = sa.Table(
     # that it is gone, which relies on ids never being used twice.
     sa.Column("survivor_id", Id),
     sa.Column("text", sa.Text, nullable=False),
-    # What counts in place of the verdict after a review. Only `corpus.review` sets it.
+    # What counts in place of the verdict after a review. See `corpus.review`.
     sa.Column("ruling", sa.Text),
     sa.Index(None, "document_id", "position", unique=True),
     sqlite_autoincrement=True,
 )
+
+STANDING = sa.func.coalesce(paragraphs.c.ruling, paragraphs.c.verdict)
+"""The verdict that counts."""
 
 _is_new = paragraphs.c.verdict.is_(None)
 _has_survivor = paragraphs.c.survivor_id.is_not(None)

@@ -18,6 +18,7 @@ from meda.commands import (
     ner,
     pretrain,
     project,
+    serve,
 )
 from meda_core.errors import UserError
 from meda_core.logs import log_to_stderr
@@ -35,6 +36,7 @@ for commands in (
     files,
     cleaning,
     lookup,
+    serve,
     export,
     pretrain,
     embed,

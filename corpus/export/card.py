@@ -16,13 +16,14 @@ _LAYOUTS = {
     Format.PARQUET: f"Parquet: {_RECORDS}",
     Format.TXT: "Plain text: a line a paragraph, and an empty line between documents.",
 }
-_REASONS = {
+REASONS = {
     Verdict.DUPLICATE: "the same text is kept elsewhere",
     Verdict.NEAR_DUPLICATE: "nearly the same text, with the same doses, is kept elsewhere",
     Verdict.WRONG_LANGUAGE: "not in a language of the corpus",
     Verdict.DEBRIS: "not readable text",
     Verdict.BOILERPLATE: "repeats across a site",
     Verdict.RETIRED: "gone from its source",
+    Verdict.EXCLUDED: "in a document that a reviewer excluded",
     OVERLAP: "overlaps an evaluation set",
     NOT_CLEANED: "arrived after the last cleaning",
 }
@@ -82,7 +83,7 @@ def overlap_note(dropped: Counts) -> str:
 
 def _dropped_table(dropped: Counts) -> str:
     rows = [
-        (source, reason, f"{count:,}", _REASONS.get(reason, ""))
+        (source, reason, f"{count:,}", REASONS.get(reason, ""))
         for source, reasons in dropped.items()
         for reason, count in reasons.items()
     ]

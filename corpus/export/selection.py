@@ -12,9 +12,11 @@ from xxhash import xxh3_64_intdigest
 from corpus.cleaning import STORED_RECIPE
 from corpus.export.excerpt import Description, Excerpt
 from corpus.export.tally import NOT_CLEANED, Tally
+from corpus.review import exclusions_checksum
 from corpus.settings.export import NO_LICENCE, ExportSettings
 from corpus.sources import require_sources
-from db.tables import DUPLICATES, Verdict, documents, paragraphs
+from db.review_tables import restorations
+from db.tables import DUPLICATES, IN_CORPUS, STANDING, Verdict, documents, paragraphs
 from meda_core.errors import require
 from meda_core.normal_form import normalise
 from meda_core.progress import Meter, progress
@@ -52,8 +54,8 @@ def excerpts(
 ) -> Iterator[Excerpt]:
     """In order of document id, which shuffles the sources and does not depend on arrival."""
     described = sa.select(*documents.c[Description._fields])
-    query = sa.select(*paragraphs.c["document_id", "id", "verdict", "tokens", "text"])
-    exported = {Verdict.KEPT, *(DUPLICATES if settings.keep_duplicates else ())}
+    query = sa.select(*paragraphs.c["document_id", "id"], STANDING, *paragraphs.c["tokens", "text"])
+    exported = {*IN_CORPUS, *(DUPLICATES if settings.keep_duplicates else ())}
     if settings.keep_filtered:
         exported |= {Verdict.DEBRIS, Verdict.BOILERPLATE, Verdict.WRONG_LANGUAGE}
     revised: dict[int, Verdict] = {}
@@ -107,9 +109,8 @@ def _split(
 
 
 def corpus_checksum(connection: sa.Connection) -> str:
-    """Covers the documents, the cleaning rules and how far the cleaning has come."""
-    verdict = paragraphs.c.verdict
-    counts = connection.execute(sa.select(verdict, sa.func.count()).group_by(verdict))
+    """Covers the documents, the cleaning rules, the review and how far the cleaning has come."""
+    counts = connection.execute(sa.select(STANDING, sa.func.count()).group_by(STANDING))
     # Sorted here, because a server's order of text depends on its locale.
     by_verdict = sorted((name or "", count) for name, count in counts)
     checksum = hashlib.sha256()
@@ -117,6 +118,8 @@ def corpus_checksum(connection: sa.Connection) -> str:
         _rows(connection, sa.select(documents).order_by(documents.c.id)),
         connection.execute(STORED_RECIPE),
         by_verdict,
+        [[excluded]] if (excluded := exclusions_checksum(connection)) else [],
+        sorted(connection.execute(sa.select(*restorations.c["document_id", "digest", "copy"]))),
     ):
         for row in rows:
             checksum.update("\0".join(map(str, row)).encode() + b"\n")

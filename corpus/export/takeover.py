@@ -23,6 +23,7 @@ def verdicts_within(
         .join_from(paragraphs, documents)
         .join(survivor, survivor.c.id == paragraphs.c.survivor_id)
         .where(documents.c.id.in_(sa.select(chosen)))
+        .where(paragraphs.c.ruling.is_(None))
         # On PostgreSQL, NOT IN takes quadratic time once the list is long.
         .where(~sa.exists().where(chosen.c.id == survivor.c.document_id).correlate(survivor))
         .order_by(documents.c.content_hash, documents.c.id, paragraphs.c.position)

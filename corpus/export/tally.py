@@ -42,7 +42,6 @@ class Tally:
                 paragraphs=self._sizes[source]["paragraphs"],
                 tokens=self._sizes[source]["tokens"],
                 dropped=dict(self.dropped.get(source, {})),
-                not_cleaned=0,
             )
             for source, documents in self.documents.items()
         ]

@@ -62,5 +62,5 @@ def upgrade() -> None:
     op.create_index(
         "ix_documents_summary",
         "documents",
-        ["retired_at", "source", "licence", "masks", "retrieved_at"],
+        ["source", "licence", "masks", "retrieved_at", "retired_at"],
     )

@@ -1,0 +1,139 @@
+"""The pages that only read."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from pydantic import Field
+
+from corpus import browsing, cleaning, search
+from corpus.dropped import REASONS
+from corpus.search_index import indexed_share
+from corpus.statistics import TABLE_HEADER, source_sizes, table_rows
+from crawler.visits import Outcome
+from db.tables import Verdict
+from meda.web import chart, crawls
+from meda.web.outputs import render_card
+from meda.web.site import TheSite
+from meda_core.errors import UserError
+
+ROWS = 25
+PARAGRAPHS = 100
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+Position = Annotated[int, Field(ge=0, lt=2**30)]
+Name = Annotated[str, Field(pattern=r"^[^\x00]*$")]  # PostgreSQL cannot hold that character.
+
+router = APIRouter()
+
+
+@router.get("/")
+def overview(site: TheSite) -> Response:
+    with site.database().read() as connection:
+        sources = source_sizes(connection)
+        return site.page(
+            "overview",
+            sources=sources,
+            header=TABLE_HEADER,
+            rows=table_rows(sources),
+            bars=chart.bars(sources),
+            is_clean=cleaning.is_current(connection),
+            crawls=crawls.latest(connection),
+        )
+
+
+@router.get("/crawls/{crawl_id}")
+def crawl_errors(site: TheSite, crawl_id: Id, outcome: Outcome, start: Position = 0) -> Response:
+    with site.database().read() as connection:
+        rows = crawls.failures(connection, crawl_id, outcome, start, PARAGRAPHS + 1)
+    more = len(rows) > PARAGRAPHS and site.url(
+        f"/crawls/{crawl_id}", outcome=outcome, start=start + PARAGRAPHS
+    )
+    return site.page("addresses", outcome=outcome, addresses=rows[:PARAGRAPHS], more=more)
+
+
+@router.get("/search")
+def search_page(
+    site: TheSite,
+    q: str = "",
+    source: Annotated[tuple[Name, ...], Query()] = (),
+    dropped: bool = False,
+    after: Id = 0,
+) -> Response:
+    database, problem = site.database(), ""
+    try:
+        phrases = search.phrases_of(q) if q.strip() else []
+    except UserError as error:
+        phrases, problem = [], str(error)
+    site.indexing.run()
+    with database.read() as connection:
+        hits = []
+        if phrases:
+            hits = search.matches(
+                connection, phrases, source, ROWS + 1, dropped=dropped, after=after
+            )
+        asked = {"q": q, "source": source, "dropped": dropped}
+        return site.page(
+            "search",
+            asked=asked,
+            phrases=phrases,
+            problem=problem,
+            sources=browsing.source_names(connection),
+            indexed=indexed_share(connection),
+            hits=hits[:ROWS],
+            more=len(hits) > ROWS and site.url("/search", "", **asked, after=hits[ROWS - 1].id),
+        )
+
+
+@router.get("/documents")
+def documents(site: TheSite, source: Name, start: Id = 0) -> Response:
+    with site.database().read() as connection:
+        rows = browsing.documents_of(connection, source, start, ROWS + 1)
+    more = len(rows) > ROWS and site.url("/documents", source=source, start=rows[ROWS].id)
+    return site.page("documents", source=source, documents=rows[:ROWS], more=more)
+
+
+@router.get("/documents/{document_id}")
+def document(site: TheSite, document_id: Id, at: Position = 0, whole: bool = False) -> Response:
+    """The page that holds the paragraph `at`, or with `whole` that paragraph alone and uncut."""
+    with site.database().read() as connection:
+        found = browsing.document(connection, document_id)
+        if found is None:
+            raise HTTPException(404)
+        at = min(at, max(found.length - 1, 0))
+        start, count = (at, 1) if whole else (at - at % PARAGRAPHS, PARAGRAPHS)
+        return site.page(
+            "document",
+            document=found,
+            dropped=browsing.dropped_counts(connection, document_id),
+            paragraphs=browsing.paragraphs_of(connection, document_id, start, count),
+            start=start,
+            end=min(start + count, found.length),
+            whole=whole,
+        )
+
+
+@router.get("/dropped")
+def dropped_page(
+    site: TheSite, source: Name, reason: Verdict, start: Id = 0, at: Position = 0
+) -> Response:
+    if reason not in REASONS:
+        raise HTTPException(404)
+    with site.database().read() as connection:
+        rows = browsing.dropped(connection, source, reason, (start, at), ROWS + 1)
+    more = len(rows) > ROWS and site.url(
+        "/dropped", source=source, reason=reason, start=rows[-1].document_id, at=rows[-1].position
+    )
+    return site.page("dropped", source=source, reason=reason, paragraphs=rows[:ROWS], more=more)
+
+
+@router.get("/outputs")
+def outputs(site: TheSite) -> Response:
+    is_fresh = site.finding.run()
+    return site.page("outputs", outputs=site.outputs, is_fresh=is_fresh, folders=site.folders)
+
+
+@router.get("/outputs/{key}")
+def output(site: TheSite, key: str) -> Response:
+    """Only what was found can be asked for, so no path ever comes from the browser."""
+    if not (found := (site.outputs or {}).get(key)):
+        raise HTTPException(404)
+    return site.page("output", output=found, card=render_card(found))
