@@ -76,7 +76,7 @@ def test_the_preset_is_the_papers_grid_around_its_recipe():
         ({"train/m.tsv": TABLE.format("span"), "about.csv": "name,age\na,3"}, "ner"),
         ({"m.tsv": TABLE.format("text"), "text_files/a.txt": "feber"}, "ner"),
         ({"train.tsv": TABLE.format("text")}, "classify"),
-        ({"train.txt": "har O\nfeber B-X\n"}, "ner"),
+        ({"train.txt": "han O\nhar O\nfeber B-X\n"}, "ner"),
         ({"train.jsonl": '{"text": "feber", "label": [[0, 5, "X"]]}'}, "ner"),
         ({"train.jsonl": '{"text": "feber", "spans": [{"start": 0}]}'}, "ner"),
         ({"train.jsonl": '{"text": "feber", "label": 0, "entities": "x"}'}, "classify"),

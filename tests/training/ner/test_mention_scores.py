@@ -142,7 +142,7 @@ def test_the_page_keeps_the_text_and_marks_exactly_the_mentions(text, true, pred
 def test_the_page_needs_the_right_texts_and_replaces_nothing_unasked(gold, tmp_path):
     alone, page = table(tmp_path / "far/g.tsv", "a SYG 4 9 astma"), tmp_path / "page.html"
     with pytest.raises(UserError, match="with --texts"):
-        score_files(alone, gold, page=page)
+        score_files(alone, alone, page=page)
     score_files(alone, gold, page=page, texts_path=gold.parent)
     assert 'data-tag="spurious"' in page.read_text()
     with pytest.raises(UserError, match="Add --overwrite"):
