@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -121,6 +122,15 @@ def load_model(
 
 def model_identity(name: str) -> str:
     """A hub name as it is; a local model by its content, wherever it lies."""
+    path = Path(name)
+    stats = {file.resolve(): file.stat() for file in (path, *path.glob("*")) if file.exists()}
+    stamps = frozenset((f, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for f, s in stats.items())
+    return _identity(name, stamps)
+
+
+@cache
+def _identity(name: str, _stamps: object) -> str:
+    """The runs of a comparison share a model, which is read again only if its files change."""
     path = Path(name)
     if is_vectors(name):
         return load_vectors(path).identity()
