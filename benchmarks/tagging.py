@@ -13,7 +13,7 @@ import tempfile
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.commands import meda, measure
+from benchmarks.commands import measure, meda
 from benchmarks.real_data import data_folder
 from benchmarks.stock_classifier import PRECISION
 from meda_core import cards
