@@ -1,6 +1,5 @@
 """Reading `meda.toml` into the dataclasses that steer each stage."""
 
-import dataclasses
 import difflib
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import inspect
 
 from meda_core.decoding import decode
 from meda_core.errors import UserError
@@ -25,12 +25,18 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid TOML: {error}.") from error
 
 
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A question that names the nearest of `known`. Empty if none is near."""
+    spellings = {each.lower(): each for each in known}
+    near = difflib.get_close_matches(name.lower(), spellings, n=1)
+    return f"Did you mean '{spellings[near[0]]}'?" if near else ""
+
+
 def refuse_unknown(names: Iterable[str], known: Collection[str], where: str) -> None:
     """Stop at the first name that is not known, and suggest the nearest one that is."""
     for name in names:
         if name not in known:
-            near = difflib.get_close_matches(name.lower(), known, n=1)
-            hint = f"Did you mean '{near[0]}'?" if near else f"Choose from: {', '.join(known)}."
+            hint = suggestion(name, known) or f"Choose from: {', '.join(known)}."
             raise UserError(f"{where}: '{name}' is not known. {hint}")
 
 
@@ -43,10 +49,28 @@ def build(
     """
     if not isinstance(table, Mapping):
         raise UserError(f"{where} must be a table of `key = value` lines.")
-    names = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
-    refuse_unknown(table, [*names, *also], where)
-    base = {} if defaults is None else {name: getattr(defaults, name) for name in names}
+    described = inspect.type_info(kind)
+    assert isinstance(described, inspect.DataclassType)
+    types = {field.name: field.type for field in described.fields}
+    refuse_unknown(table, [*types, *also], where)
+    base = {} if defaults is None else {name: getattr(defaults, name) for name in types}
+    given = {key: _as_meant(value, types[key], f"{where} {key}") for key, value in table.items()}
     try:
-        return msgspec.convert({**base, **table}, kind)
+        return msgspec.convert(base | given, kind)
     except (msgspec.ValidationError, UserError) as error:
         raise UserError(f"{where}: {str(error).replace('`$.', '`')}") from error
+
+
+def _as_meant(value: object, wanted: inspect.Type, where: str) -> object:
+    """As on the command line, one value can stand for a list, and a choice has any letter case."""
+    match wanted:
+        case inspect.UnionType(types=(first, *_)):
+            return _as_meant(value, first, where)
+        case inspect.VarTupleType() if isinstance(value, str | int | float):
+            return [value]
+        case inspect.EnumType(cls=choices) | inspect.LiteralType(values=choices) if isinstance(
+            value, str
+        ):
+            refuse_unknown([value.lower()], list(map(str, choices)), where)
+            return value.lower()
+    return value
