@@ -1,96 +1,120 @@
-"""`meda run`: every stage that a project names. A stage with nothing to do changes nothing."""
+"""`meda run`: choosing the stages, finding those that are due, checking them and running them."""
 
-import dataclasses
-import itertools
-import logging
 import os
-import subprocess
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from corpus import cleaning
-from corpus.export.folder import export
-from corpus.importing import import_files
-from corpus.settings.export import Format
-from corpus.statistics import SourceStatistics, as_text, source_statistics
-from crawler.history import is_up_to_date
-from db.database import Database
-from meda.extras import require_train_extra
 from meda.project import Project
+from meda.stages.fine_tuning import FineTuning
+from meda.stages.pretraining import Pretrain
+from meda.stages.product import Product
+from meda.stages.stage import CORPUS_KINDS, KINDS, Context, Stage
+from meda.stages.training import Training, is_team
 from meda_core.errors import UserError, require
+from meda_core.parallel import on_cluster
 from meda_core.settings import refuse_unknown
-from training.classify.data import read_labelled
-from training.embed.paths import is_vectors
 
-logger = logging.getLogger(__name__)
-
-
-KINDS = ("crawl", "import", "clean", "export", "pretrain", "embed", "classify", "ner", "compare")
+SAMPLE_LICENCE = "MIT (model-written sample text)"
+"""Tells the demo's documents from a user's."""
 
 
-def run_project(
-    project: Project, database_url: str | None, only: Sequence[str] = (), until: str | None = None
-) -> Iterator[str]:
-    """Yields the result of each stage as it ends."""
-    refuse_unknown([*only, *filter(None, [until])], KINDS, "Stages")
-    kinds = set(only or KINDS) & set(KINDS[: KINDS.index(until or KINDS[-1]) + 1])
-    needs_corpus = project.sources or project.imports or project.clean or project.exports
-    require(needs_corpus or project.classify, f"{project.path} names no stage. Add a source to it.")
-    project = dataclasses.replace(
-        project,
-        sources=project.sources * ("crawl" in kinds),
-        imports=project.imports * ("import" in kinds),
-        exports=project.exports * ("export" in kinds),
-        pretrain=project.pretrain if "pretrain" in kinds else None,
-        classify=project.classify if "classify" in kinds else None,
-    )
-    if needs_corpus and kinds & set(KINDS[:4]):
-        database_url = database_url or os.environ.get("MEDA_DB") or _database_beside(project.path)
-        with Database(database_url) as database:
-            require(
-                project.sources or project.imports or _statistics(database),
-                f"No text yet. Name a source in {project.path}: see [crawl] and [[import]].",
-            )
-            _check_late_inputs(project)
-            yield from _build_corpus(project, database, database_url)
-    else:
-        _check_late_inputs(project)
-    if pretrain := project.pretrain:
-        from training.pretrain import job as pretraining
+@dataclass(frozen=True, kw_only=True, slots=True)
+class RunOptions:
+    database_url: str | None = None
+    only: Sequence[str] = ()
+    """Kinds or names of stages."""
+    until: str | None = None
+    dry_run: bool = False
+    retrain: bool = False
 
-        shards = project.export_folder(Format.SHARDS)
-        results = _train(project.adapted, lambda out: pretraining.pretrain(shards, out, pretrain))
-        yield f"\nAdapted model in {project.adapted}:\n{pretraining.summary(results)}"
-    if classify := project.classify:
-        from training.classify import job as fine_tuning
 
-        data = project.classify_data
-        results = _train(
-            project.classifier, lambda out: fine_tuning.train_classifier(data, out, classify)
+def run_project(project: Project, options: RunOptions) -> Iterator[str]:
+    """Yields, for each stage, whether it runs and why, and then its result."""
+    require(project.stages, f"{project.path} names no stage. Name a source in it.")
+    stages = _chosen(project, options)
+    if not stages:
+        yield f"{project.path} has no such stage, so there is nothing to do."
+    with ExitStack() as resources:
+        url = options.database_url or os.environ.get("MEDA_DB") or _database_beside(project.path)
+        context = Context(database_url=url, resources=resources, retrain=options.retrain)
+        corpus_stages = [stage for stage in stages if stage.kind in CORPUS_KINDS]
+        if corpus_stages:
+            _refuse_sample(project, context)
+        reasons = _plan(project, stages, context)
+        if options.dry_run:
+            yield from (_forecast(stage, reasons[stage], context) for stage in stages)
+            return
+        with on_cluster(project.ray) if context.due & {*corpus_stages} else nullcontext():
+            yield from _run(corpus_stages, reasons, context)
+        yield from _run(stages[len(corpus_stages) :], reasons, context)
+
+
+def _chosen(project: Project, options: RunOptions) -> list[Stage]:
+    stages, until = project.stages, options.until
+    known = list(dict.fromkeys([*KINDS, *(stage.name for stage in stages)]))
+    refuse_unknown([*options.only, *filter(None, [until])], known, "Stages")
+    if until in KINDS:
+        stages = [stage for stage in stages if KINDS.index(stage.kind) <= KINDS.index(until)]
+    elif until:
+        stages = stages[: max(n for n, stage in enumerate(stages, 1) if stage.name == until)]
+    if options.only:
+        named = {stage for stage in stages if {stage.kind, stage.name} & {*options.only}}
+        # An export would leave out what has not been cleaned.
+        named |= {need for stage in named if stage.kind == "export" for need in stage.needs()}
+        stages = [stage for stage in stages if stage in named]
+    if is_team():
+        require(
+            len(stages) < 2 and all(isinstance(each, Pretrain | FineTuning) for each in stages),
+            "torchrun can start one pretraining, classifier or tagger. Name it with --only.",
         )
-        yield f"\nClassifier in {project.classifier}:\n{fine_tuning.summary(results)}"
+    return stages
 
 
-def _check_late_inputs(project: Project) -> None:
-    """What would otherwise fail only after hours of crawling and pretraining."""
-    if project.pretrain or project.classify:
-        require_train_extra()
-    models = {each.tokenizer for each in project.exports if each.format is Format.SHARDS}
-    if classify := project.classify:
-        read_labelled(project.classify_data, classify.columns)
-        if not is_vectors(classify.model):
-            models |= {classify.model} - {str(project.adapted)}
-    for model in models:
-        from meda_core.tokenizer import TextEncoder
+def _plan(project: Project, stages: Sequence[Stage], context: Context) -> dict[Stage, str]:
+    """Each stage's reason to run. Those that may run are checked, so that none fails days later."""
+    reasons = {}
+    for stage in stages:
+        try:
+            reasons[stage] = stage.reason(context)
+            may_run = reasons[stage] or context.due.intersection(stage.needs())
+            if may_run and not stage.hold(context):
+                context.due.add(stage)
+                stage.check(context)
+        except UserError as error:
+            raise UserError(f"{project.path}, {stage}: {error}") from error
+    return reasons
 
-        TextEncoder(model)
+
+def _forecast(stage: Stage, reason: str, context: Context) -> str:
+    if stage not in context.due:
+        return _idle(stage, reason, context)
+    awaited = dict.fromkeys(need.name for need in stage.needs() if need in context.due)
+    when = f"because {reason}" if reason else f"if {' or '.join(awaited)} brings a change"
+    is_guarded = isinstance(stage, Training) and stage.is_guarded(context)
+    return f"{stage}: would run {when}." + " Starting it over needs --retrain." * is_guarded
 
 
-def _statistics(database: Database) -> list[SourceStatistics]:
-    with database.read() as connection:
-        return source_statistics(connection)
+def _run(stages: Sequence[Stage], reasons: dict[Stage, str], context: Context) -> Iterator[str]:
+    for stage in stages:
+        reason = stage.reason(context) if stage.needs() else reasons[stage]
+        if reason and not stage.hold(context):
+            yield f"{stage}: runs because {reason}."
+            result = stage.run(context)
+            if not isinstance(stage, Product):
+                context.corpus_checksum = None
+        else:
+            yield _idle(stage, reason, context)
+            result = "" if reason else stage.skip(context)
+        if result:
+            yield f"{result}\n"
+
+
+def _idle(stage: Stage, reason: str, context: Context) -> str:
+    if reason:
+        return f"{stage}: left as it is, although {reason}: {stage.hold(context)}."
+    return f"{stage}: up to date."
 
 
 def _database_beside(settings: Path) -> str | None:
@@ -99,41 +123,18 @@ def _database_beside(settings: Path) -> str | None:
     return f"sqlite:///{file}" if file.exists() else None
 
 
-def _build_corpus(project: Project, database: Database, database_url: str | None) -> Iterator[str]:
-    due = [source.name for source in project.sources if not is_up_to_date(database, source)]
-    for name in (source.name for source in project.sources if source.name not in due):
-        yield f"{name} has been crawled. `meda crawl {name}` looks for changes."
-    if due:
-        yield _crawl(due, project.path, database_url)
-    for settings in project.imports:
-        summary = import_files(database, settings)
-        yield str(summary)
-        summary.require_complete()
-    yield str(cleaning.clean(database, project.clean or cleaning.stored_settings(database)))
-    yield f"\n{as_text(_statistics(database))}\n"
-    for each in project.exports:
-        yield str(export(database, project.export_folder(each.format), each, overwrite=True))
+def _refuse_sample(project: Project, context: Context) -> None:
+    import sqlalchemy as sa
 
+    from db.tables import documents
 
-def _crawl(names: list[str], settings: Path, database_url: str | None) -> str:
-    """In a process of its own, because Scrapy takes over signals and logging for good."""
-    command = [sys.executable, "-m", "meda", "crawl", *names, f"--settings={settings}"]
-    # Not as an argument, where other users could read its password.
-    environment = os.environ | ({"MEDA_DB": database_url} if database_url else {})
-    crawl = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
-    if crawl.returncode:
-        raise UserError("The crawl did not finish, so the later stages were not run.")
-    return crawl.stdout.rstrip()
-
-
-def _train(out: Path, job: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:
-    """A model from other data or settings may have taken days, so it is set aside and kept."""
-    from training.run_folder import OtherRunError
-
-    try:
-        return job(out)
-    except OtherRunError:
-        names = (out.with_name(f"{out.name}.{number}") for number in itertools.count(1))
-        aside = out.rename(next(name for name in names if not name.exists()))
-        logger.info("The data or settings have changed. The earlier run is now in %s.", aside)
-    return job(out)
+    if context.has_corpus() and SAMPLE_LICENCE.encode() not in project.path.read_bytes():
+        with context.database().read() as connection:
+            source = connection.scalar(
+                sa.select(documents.c.source).filter_by(licence=SAMPLE_LICENCE).limit(1)
+            )
+        require(
+            source is None,
+            f"{context.database().name} holds the demo's made-up text. Name another database, or "
+            f"type `meda remove --source {source}` and then the same with --allow.",
+        )

@@ -1,5 +1,9 @@
 """`meda init`, `meda run` and `meda demo`."""
 
+import signal
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -21,12 +25,23 @@ Only = Annotated[
 Until = Annotated[str | None, Option(metavar="STAGE", help="Stop after this stage.")]
 
 
+class Example(StrEnum):
+    MEDA_BERT = "meda-bert"
+    DISTEMIST_MBERT = "distemist-mbert"
+
+
 @app.command()
-def init() -> None:
+def init(
+    example: Annotated[
+        Example | None, Option(case_sensitive=False, help="Write this paper's experiment instead.")
+    ] = None,
+) -> None:
     """Write a commented meda.toml and a scrapy.cfg in the current folder."""
     require(not SETTINGS.exists(), f"There is a {SETTINGS} here already. Edit it, or move it away.")
-    write_text(SETTINGS, (files("meda") / "template.toml").read_text())
-    print(f"Wrote {SETTINGS}. Name your sources in it, then type `meda run`.")
+    source = files("meda") / (f"examples/{example}.toml" if example else "template.toml")
+    write_text(SETTINGS, source.read_text("utf-8"))
+    advice = "Its first lines say what it needs" if example else "Name your sources in it"
+    print(f"Wrote {SETTINGS}. {advice}, then type `meda run`.")
     if not SCRAPY_SETTINGS.exists():
         write_text(SCRAPY_SETTINGS, "[settings]\ndefault = crawler.settings\n")
         print(f"Wrote {SCRAPY_SETTINGS}, so that `scrapy crawl` works here.")
@@ -37,14 +52,22 @@ def run(
     settings: Annotated[Path, Argument(help="The settings file.")] = SETTINGS,
     only: Only = None,
     until: Until = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check the settings, and show what would run and why.")
+    ] = False,
+    retrain: Annotated[
+        bool, Option("--retrain", help="Also redo training that has taken over an hour.")
+    ] = False,
     db: DatabaseUrl = None,
 ) -> None:
     """Run every stage that the settings name, skipping those that are up to date."""
-    from meda.pipeline import run_project
+    from meda.pipeline import RunOptions, run_project
     from meda.project import load_project
 
-    for result in run_project(load_project(settings), db, only or (), until):
-        print(result, flush=True)
+    options = RunOptions(
+        database_url=db, only=only or (), until=until, dry_run=dry_run, retrain=retrain
+    )
+    _show(run_project(load_project(settings), options))
 
 
 @app.command()
@@ -62,6 +85,16 @@ def demo(
 ) -> None:
     """Crawl a sample site on this machine, adapt a model to it and fine-tune a classifier."""
     from meda.demo import run_demo
+    from meda.pipeline import RunOptions
 
-    for result in run_demo(out, model, db, only or (), until):
-        print(result, flush=True)
+    _show(run_demo(out, model, RunOptions(database_url=db, only=only or (), until=until)))
+
+
+def _show(results: Iterable[str]) -> None:
+    from meda.stages.product import is_leader
+
+    # Otherwise `kill` would leave an import's unmasked copies of an archive's members behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for result in results:
+        if is_leader():
+            print(result, flush=True)
