@@ -25,5 +25,5 @@ setup: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("meda needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,postgres,browser,dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,postgres,browser,ray,dev]'
 	touch $@

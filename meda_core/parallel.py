@@ -1,25 +1,32 @@
 """The one ordered `map` behind which stages run over batches."""
 
 import itertools
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from contextvars import ContextVar
 from functools import partial
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from meda_core.errors import require
-from meda_core.workers import Worker, WorkerLost
+from meda_core.workers import Call, Worker, WorkerLost
+
+if TYPE_CHECKING:
+    from meda_core.cluster import Cluster
 
 T = TypeVar("T")
+U = TypeVar("U")
 R = TypeVar("R")
 
 INLINE_BATCHES = 8
 """Up to this many batches are done sooner here than by workers, which take time to start."""
 FILE_BATCHES_AHEAD = 6
 """For each worker, so that it is not left idle by a commit or by one slow file."""
+
+_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 
 
 def available_cores() -> int:
@@ -29,18 +36,29 @@ def available_cores() -> int:
 
 @contextmanager
 def on_cluster(address: str | None) -> Iterator[None]:
-    """Within it, stages run on the Ray cluster at `address`, else at `MEDA_RAY`, else here."""
-    require(not (address or os.environ.get("MEDA_RAY")), "This meda cannot use a Ray cluster.")
-    yield
+    """Within it, stages run on the Ray cluster at `address`, else at `MEDA_RAY`, else here.
+
+    An empty address means here, whatever `MEDA_RAY` says.
+    """
+    address = (os.environ.get("MEDA_RAY", "") if address is None else address).strip()
+    with ExitStack() as stack:
+        if address and not _cluster.get():
+            from meda_core.cluster import connect
+
+            stack.callback(_cluster.reset, _cluster.set(stack.enter_context(connect(address))))
+        yield
 
 
 def ordered_map(
     stage: Callable[[T], R], batches: Iterable[T], workers: int | None = None, *, fork: bool = False
 ) -> Generator[R, None, None]:
-    """`map` in local processes, with at most two batches a worker in memory.
+    """`map` in local processes or on the cluster, with at most two batches a worker in memory.
 
     `fork` starts them sooner, and suits a caller that has no library's threads at work.
     """
+    if cluster := _cluster.get():
+        yield from _on_nodes(cluster, stage, lambda call, b: call(b, math.inf), batches, workers)
+        return
     workers = workers or available_cores()
     remaining = iter(batches)
     head = list(itertools.islice(remaining, INLINE_BATCHES + 1))
@@ -53,30 +71,63 @@ def ordered_map(
         )
 
 
+def threaded_map(
+    first: Callable[[T], U], second: Callable[[U], R], batches: Iterable[T]
+) -> Generator[R, None, None]:
+    """`ordered_map` for a stage of two steps that leave the interpreter free.
+
+    On one machine each gets a thread, as sending a batch to a process would cost as much as a step.
+    """
+    if _cluster.get():
+        yield from ordered_map(partial(_both, first, second), batches)
+        return
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as two:
+        begun = (one.submit(first, batch) for batch in batches)
+        yield from _in_order((two.submit(_both, Future.result, second, f) for f in begun), 4)
+
+
+def _both(first: Callable[[T], U], second: Callable[[U], R], batch: T) -> R:
+    return second(first(batch))
+
+
 def guarded_map(
     stage: Callable[[T], R],
     batches: Iterable[list[T]],
     seconds: Callable[[list[T]], float],
     workers: int | None = None,
+    *,
+    pack: Callable[[T], T] = lambda item: item,
 ) -> Generator[tuple[T, R | WorkerLost], None, None]:
     """`ordered_map` for items that may crash or hang a library: each item, and its own result.
 
     Nothing runs in this process. A batch that is lost, or takes more than its `seconds`, is done
-    again an item at a time, and an item that fails on its own gives the `WorkerLost`.
+    again an item at a time, and an item that fails on its own gives the `WorkerLost`. `pack` adds
+    to an item what another machine cannot see.
     """
+    cluster, each = _cluster.get(), partial(_each, stage)
 
-    def run(worker: Worker, batch: list[T]) -> list[tuple[T, R | WorkerLost]]:
+    def run(call: Call[list[T], list[R]], batch: list[T]) -> list[tuple[T, R | WorkerLost]]:
         try:
-            results = worker.call(partial(_each, stage), batch, seconds(batch))
+            results = call(list(map(pack, batch)) if cluster else batch, seconds(batch))
             return list(zip(batch, results, strict=True))
         except WorkerLost as lost:
             if len(batch) == 1:
                 return [(batch[0], lost)]
-        return [pair for item in batch for pair in run(worker, [item])]
+        return [pair for item in batch for pair in run(call, [item])]
 
-    count = workers or available_cores()
-    for pairs in in_workers(run, batches, count, fork=True, ahead=FILE_BATCHES_AHEAD):
-        yield from pairs
+    if cluster:
+        done = _on_nodes(cluster, each, run, batches, workers)
+    else:
+        done = in_workers(
+            lambda worker, batch: run(partial(worker.call, each), batch),
+            batches,
+            workers or available_cores(),
+            fork=True,
+            ahead=FILE_BATCHES_AHEAD,
+        )
+    with closing(done):
+        for pairs in done:
+            yield from pairs
 
 
 def _each(stage: Callable[[T], R], batch: list[T]) -> list[R]:
@@ -111,10 +162,29 @@ def in_workers(
             worker = workers.enter_context(Worker())
             worker.start(fork=fork)
             idle.put(worker)
-        pending: deque[Future[R]] = deque()
-        for batch in itertools.chain(head, remaining):
-            pending.append(threads.submit(on_idle_worker, batch))
-            if len(pending) == ahead * count:
-                yield pending.popleft().result()
-        while pending:
+        everything = itertools.chain(head, remaining)
+        yield from _in_order((threads.submit(on_idle_worker, b) for b in everything), ahead * count)
+
+
+def _on_nodes(
+    cluster: "Cluster",
+    stage: Callable[[T], U],
+    run: Callable[[Call[T, U], T], R],
+    batches: Iterable[T],
+    count: int | None,
+) -> Generator[R, None, None]:
+    """`in_workers` for a cluster: a thread waits on each of `count` calls of `stage`."""
+    count = count or cluster.calls
+    with ThreadPoolExecutor(count) as threads, cluster.running(stage) as call:
+        yield from _in_order((threads.submit(run, call, batch) for batch in batches), 2 * count)
+
+
+def _in_order(futures: Iterable[Future[R]], limit: int) -> Iterator[R]:
+    """Their results. No more than `limit` have been asked for and not yet passed on."""
+    pending: deque[Future[R]] = deque()
+    for future in futures:
+        pending.append(future)
+        if len(pending) == limit:
             yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()

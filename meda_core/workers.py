@@ -19,6 +19,8 @@ from meda_core.errors import UserError
 
 T = TypeVar("T")
 R = TypeVar("R")
+Call = Callable[[T, float], R]
+"""A stage in some worker. It takes a batch, and the seconds that it may use."""
 
 GRACE_SECONDS = 1
 """For a worker that is told to end to remove its temporary files."""
@@ -30,6 +32,9 @@ class WorkerLost(UserError):
     def __init__(self, timed_out: bool = False) -> None:
         super().__init__("A worker process died. Check that the machine has memory to spare.")
         self.timed_out = timed_out
+
+    def __reduce__(self) -> tuple[type[Self], tuple[bool]]:
+        return type(self), (self.timed_out,)
 
 
 class Worker:
@@ -66,16 +71,16 @@ class Worker:
         pipe = self.start()
         try:
             pipe.send((function, argument))
-            answer = pipe.recv() if seconds == math.inf or pipe.poll(seconds) else None
+            reply = pipe.recv() if seconds == math.inf or pipe.poll(seconds) else None
         except (EOFError, OSError):
             self._stop()
             raise WorkerLost from None
-        if answer is None:
+        if reply is None:
             self._stop()
             raise WorkerLost(timed_out=True)
-        result: R = answer[0]
-        if answer[1] is not None:
-            raise answer[1]
+        result: R = reply[0]
+        if reply[1] is not None:
+            raise reply[1]
         return result
 
     def close(self) -> None:
@@ -100,19 +105,21 @@ def _serve(pipe: Connection) -> None:
     threading.Thread(target=_follow_driver, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(_answer(*pipe.recv()))
+            work = pipe.recv()
+            # Only a worker that is busy has anything to tidy up. An idle one ends at once.
+            signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+            made = answer(*work)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            pipe.send(made)
+            del work, made
 
 
-def _answer(function: Callable[[T], R], argument: T) -> tuple[R | None, Exception | None]:
-    # Only a worker that is busy has anything to tidy up. An idle one ends at once.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+def answer(function: Callable[[T], R], argument: T) -> tuple[R | None, Exception | None]:
     try:
         return function(argument), None
     except Exception as error:
         error.add_note(f"In a worker:\n{traceback.format_exc()}")
         return None, error
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _follow_driver() -> None:

@@ -1,6 +1,7 @@
 """Reading evaluation sets. They can be patient records, so no message quotes them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from corpus.export.overlap import RUN_WORDS, OverlapIndex
 from corpus.export.tally import OVERLAP, Tally
 from meda_core.errors import require
 from meda_core.files import LITTER
+from meda_core.parallel import ordered_map
 from meda_core.records import TABLE_SUFFIXES, read_table, read_text, suffix_of
 
 SUFFIXES = (*TABLE_SUFFIXES, ".txt")
@@ -25,7 +27,7 @@ def read_evaluation_sets(paths: Iterable[str]) -> OverlapIndex:
 def without_overlaps(
     excerpts: Iterable[Excerpt], index: OverlapIndex, tally: Tally
 ) -> Iterator[Excerpt]:
-    for batch, overlaps in map_paragraphs(index.overlaps, excerpts):
+    for batch, overlaps in map_paragraphs(partial(ordered_map, index.overlaps), excerpts):
         clear = (not overlap for overlap in overlaps)
         for excerpt in batch:
             keep = list(islice(clear, len(excerpt.paragraphs)))

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from meda_core.batching import batches
-from meda_core.parallel import ordered_map
 
 R = TypeVar("R")
 
@@ -43,9 +42,9 @@ def paragraphs_of(batch: list[Excerpt]) -> list[str]:
 
 
 def map_paragraphs(
-    stage: Callable[[list[str]], R], excerpts: Iterable[Excerpt]
+    mapping: Callable[[Iterator[list[str]]], Iterable[R]], excerpts: Iterable[Excerpt]
 ) -> Iterator[tuple[list[Excerpt], R]]:
-    """Each batch, with what `stage` makes of its paragraphs. Only those travel to the workers."""
+    """Each batch, with what `mapping` makes of its paragraphs. Only those travel to workers."""
     waiting: deque[list[Excerpt]] = deque()
 
     def paragraphs() -> Iterator[list[str]]:
@@ -53,5 +52,5 @@ def map_paragraphs(
             waiting.append(batch)
             yield paragraphs_of(batch)
 
-    for result in ordered_map(stage, paragraphs()):
+    for result in mapping(paragraphs()):
         yield waiting.popleft(), result

@@ -1,19 +1,18 @@
 """The token export: NumPy files of packed rows, and the tokenizer that made them."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from corpus.export.excerpt import Excerpt, batches_of, paragraphs_of
+from corpus.export.excerpt import Excerpt, map_paragraphs
 from corpus.export.packing import Ids, RowPacker
-from corpus.export.word_cache import NumberedWords, WordCache, number_words
+from corpus.export.word_cache import WordCache, number_words
 from corpus.settings.export import ExportSettings
 from meda_core.manifest import TOKENIZER_FOLDER
+from meda_core.parallel import threaded_map
 from meda_core.tokenizer import TextEncoder
 
 TOKENS_PER_SHARD = 2**25
@@ -57,7 +56,9 @@ def write_shards(
 ) -> dict[str, dict[str, int]]:
     """Returns each split's counts of rows."""
     writers: dict[str, _SplitWriter] = {}
-    for batch, ids, lengths in _encoded(excerpts, WordCache(encoder, spacing=settings.spacing)):
+    cache = WordCache(encoder, spacing=settings.spacing)
+    encode = partial(threaded_map, partial(number_words, split=cache.splits), cache.encode)
+    for batch, (ids, lengths) in map_paragraphs(encode, excerpts):
         splits = np.array([excerpt.split for excerpt in batch])
         sizes = np.array([len(excerpt.paragraphs) for excerpt in batch])
         for split in {excerpt.split for excerpt in batch}:
@@ -71,24 +72,3 @@ def write_shards(
         writer.flush()
     encoder.save(folder / TOKENIZER_FOLDER)
     return {split: writer.counts for split, writer in writers.items()}
-
-
-def _encoded(
-    excerpts: Iterable[Excerpt], cache: WordCache
-) -> Iterator[tuple[list[Excerpt], Ids, NDArray[np.int64]]]:
-    """Arrow and the tokenizer leave the interpreter free, so each works while more is read."""
-
-    def encode(words: Future[NumberedWords]) -> tuple[Ids, NDArray[np.int64]]:
-        return cache.encode(words.result())
-
-    # Sending text to another process costs as much as numbering its words.
-    with ThreadPoolExecutor(1) as numbering, ThreadPoolExecutor(1) as encoding:
-        pending = deque[tuple[list[Excerpt], Future[tuple[Ids, NDArray[np.int64]]]]]()
-        for batch in batches_of(excerpts):
-            words = numbering.submit(number_words, paragraphs_of(batch), cache.splits)
-            pending.append((batch, encoding.submit(encode, words)))
-            if len(pending) > 3:
-                batch, future = pending.popleft()
-                yield batch, *future.result()
-        for batch, future in pending:
-            yield batch, *future.result()

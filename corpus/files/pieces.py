@@ -24,7 +24,9 @@ class Whole(_Piece):
     is_copy: bool
     """Whether `path` was unpacked from an archive, and is to be deleted once it has been read."""
     problem: str = ""
-    """Why it could not be unpacked."""
+    """Why it could not be unpacked or opened."""
+    content: bytes | None = None
+    """For a worker on another machine, which cannot open `path`."""
 
     def discard(self) -> None:
         if self.is_copy:

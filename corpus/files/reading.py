@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Generator, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -39,7 +39,8 @@ def read_pieces(
 ) -> Generator[tuple[C, Piece, Outcome[R]], None, None]:
     """Each piece, in order, with what `finish` made of it in the worker."""
     work = batches(jobs, BATCH_BYTES, lambda job: _weight(job[1]))
-    for (context, piece), outcome in guarded_map(partial(_read, finish), work, _seconds):
+    outcomes = guarded_map(partial(_read, finish), work, _seconds, pack=_with_content)
+    for (context, piece), outcome in outcomes:
         if isinstance(piece, Whole):
             piece.discard()
         if isinstance(outcome, WorkerLost):
@@ -61,6 +62,16 @@ def _seconds(batch: list[tuple[C, Piece]]) -> float:
     return 1.5 * seconds_for(sum(piece.size for _, piece in batch))
 
 
+def _with_content(job: tuple[C, Piece]) -> tuple[C, Piece]:
+    context, piece = job
+    if not isinstance(piece, Whole):
+        return job
+    try:
+        return context, replace(piece, content=_content(piece))
+    except UserError as error:
+        return context, replace(piece, problem=str(error))
+
+
 def _read(finish: Callable[[C, Whole | Entry, Extracted], R], job: tuple[C, Piece]) -> Outcome[R]:
     context, piece = job
     if isinstance(piece, Problem):
@@ -71,14 +82,19 @@ def _read(finish: Callable[[C, Whole | Entry, Extracted], R], job: tuple[C, Piec
         return Outcome(finish(context, piece, extracted), notes=notes)
     except UserError as error:
         return Outcome(problem=str(error))
-    except OSError as error:
-        return Outcome(problem=f"{piece.label}: {error.strerror}.")
 
 
 def _extract(piece: Whole | Entry) -> Extracted:
     if isinstance(piece, Entry):
         paragraphs = to_paragraphs([(piece.text, Kind.TEXT)])
         return Extracted(paragraphs=paragraphs, title=normalise(piece.title))
+    return extract(_content(piece), piece.label)
+
+
+def _content(piece: Whole) -> bytes:
     require(not piece.problem, piece.problem)
     require(piece.size <= MAX_BYTES, f"{piece.label} is over {MAX_BYTES >> 20:,} MiB. Split it.")
-    return extract(piece.path.read_bytes(), piece.label)
+    try:
+        return piece.path.read_bytes() if piece.content is None else piece.content
+    except OSError as error:
+        raise UserError(f"{piece.label}: {error.strerror}.") from error

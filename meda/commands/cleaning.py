@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from corpus.settings.cleaning import CleanSettings
-from meda.commands.options import DatabaseUrl, given
+from meda.commands.options import DatabaseUrl, RayAddress, given
 from meda.commands.output import show
 
 logger = logging.getLogger(__name__)
@@ -29,15 +29,18 @@ def clean(
     ] = None,
     workers: Annotated[int | None, Option(min=1, help="Processes. Default: one a core.")] = None,
     db: DatabaseUrl = None,
+    ray: RayAddress = None,
 ) -> None:
     """Mark duplicates, other languages, debris and boilerplate. Nothing is deleted."""
     from corpus import cleaning
     from db.database import Database, NoCorpusError
+    from meda_core.parallel import on_cluster
 
     changes = given(CleanSettings, locals())
     # Settings are remembered, so they are worth a new database.
     try:
-        with Database(db, create=CleanSettings(**changes) != CleanSettings()) as database:
+        create = CleanSettings(**changes) != CleanSettings()
+        with on_cluster(ray), Database(db, create=create) as database:
             settings = dataclasses.replace(cleaning.stored_settings(database), **changes)
             print(cleaning.clean(database, settings, workers))
     except NoCorpusError as error:

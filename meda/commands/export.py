@@ -10,7 +10,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from corpus.settings.export import EXPORT_PRESETS, NO_LICENCE, ExportSettings, Format
-from meda.commands.options import DatabaseUrl, Overwrite, given
+from meda.commands.options import DatabaseUrl, Overwrite, RayAddress, given
 from meda_core.presets import preset_values
 
 logger = logging.getLogger(__name__)
@@ -62,17 +62,19 @@ def export(
     ] = None,
     overwrite: Overwrite = False,
     db: DatabaseUrl = None,
+    ray: RayAddress = None,
 ) -> None:
     """Clean what is new, then write what was kept. Example: meda export text --format jsonl"""
     from corpus import cleaning
     from corpus.export import folder as exporting
     from db.database import Database
+    from meda_core.parallel import on_cluster
 
     gc.set_threshold(YOUNG_OBJECTS)
     format = format or (Format.SHARDS if tokenizer else None)
     options = given(ExportSettings, locals())
     settings = ExportSettings(**preset_values(EXPORT_PRESETS, preset) | options)
-    with Database(db, create=False) as database:
+    with Database(db, create=False) as database, on_cluster(ray):
         if settings.format is Format.SHARDS:
             _import_transformers_without_torch()
         logger.info("%s", cleaning.clean(database, cleaning.stored_settings(database)))

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from corpus.settings.importing import ImportSettings
-from meda.commands.options import DatabaseUrl
+from meda.commands.options import DatabaseUrl, RayAddress
 
 app = Typer()
 
@@ -31,16 +31,18 @@ def import_(
     licence: Annotated[str, Option(help="The text's licence. Without one it is restricted.")] = "",
     text_column: TextColumn = "",
     db: DatabaseUrl = None,
+    ray: RayAddress = None,
 ) -> None:
     """Store files. Example: meda import books/ --source books"""
     from corpus.importing import import_files
     from db.database import Database
+    from meda_core.parallel import on_cluster
 
     _tidy_up_when_ended()
     settings = ImportSettings(
         paths=tuple(paths), source=source, licence=licence, text_column=text_column
     )
-    with Database(db) as database:
+    with on_cluster(ray), Database(db) as database:
         gc.freeze()  # Or each full collection would go through all that has been loaded.
         summary = import_files(database, settings)
     print(summary)

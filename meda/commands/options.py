@@ -12,6 +12,12 @@ DatabaseUrl = Annotated[
         "--db", metavar="URL", help="The database. Default: MEDA_DB, else sqlite:///meda.db."
     ),
 ]
+RayAddress = Annotated[
+    str | None,
+    typer.Option(
+        "--ray", metavar="ADDRESS", help="Work on the Ray cluster at HOST:PORT. Default: MEDA_RAY."
+    ),
+]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace what meda wrote to that folder earlier.")
 ]

@@ -1,12 +1,10 @@
 import multiprocessing
-import os
-import signal
-import time
 
 import pytest
 
 from meda_core.errors import UserError
 from meda_core.parallel import guarded_map, ordered_map
+from tests.meda_core.stages import fragile
 
 
 @pytest.mark.parametrize("count", [0, 3, 40])
@@ -18,15 +16,6 @@ def test_results_come_in_order(count):
 def test_a_workers_error_reaches_the_driver():
     with pytest.raises(ValueError, match="invalid literal"):
         list(ordered_map(int, ["1"] * 20 + ["x"], workers=2))
-
-
-def fragile(item):
-    if item == "crash":
-        os.kill(os.getpid(), signal.SIGKILL)
-    if item == "hang":
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        time.sleep(600)
-    return item.upper()
 
 
 def test_a_dead_worker_stops_the_map_with_a_message():
