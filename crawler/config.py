@@ -28,6 +28,8 @@ class CrawlSettings:
     """The least pause between two requests to a site. Unset, it is 1, and 0 on loopback."""
     timeout_seconds: float = 60.0
     """How long one reply may take."""
+    takeover_seconds: float = 20.0
+    """On PostgreSQL: how long this crawler may be silent before another takes its sources."""
     chromium: str = ""
     """The browser's program. Unset, it is looked for on PATH, and then among Playwright's own."""
 
@@ -35,6 +37,7 @@ class CrawlSettings:
         require(self.contact.isprintable(), "contact must be one line of text.")
         require(0 <= (self.delay_seconds or 0) <= 3600, "delay_seconds must be from 0 to 3600.")
         require(0 < self.timeout_seconds <= 3600, "timeout_seconds must be above 0, up to 3600.")
+        require(1 <= self.takeover_seconds <= 3600, "takeover_seconds must be from 1 to 3600.")
 
     @property
     def user_agent(self) -> str:

@@ -1,7 +1,8 @@
 """The queue of addresses. It lives in the database, so no state depends on a clean shutdown."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import sqlalchemy as sa
 import xxhash
@@ -9,6 +10,7 @@ import xxhash
 from corpus.document import document_id, utc_now
 from corpus.removal import removed_ids
 from corpus.store import IDS_PER_QUERY
+from crawler.claims import Claim
 from crawler.history import CrawlRow, latest_crawl, rules_digest, start_digest
 from crawler.sources import Source
 from crawler.storage import write_documents, write_pages
@@ -31,13 +33,16 @@ _WORTH_ANOTHER_TRY = (Outcome.FAILED, Outcome.LIST_FAILED, Outcome.CLOSED, Outco
 
 
 class Frontier:
-    """The addresses of one source on one mirror. The caller holds the source's lock.
+    """The addresses of one source on one mirror. It writes only while the `claim` holds.
 
     Every method waits for the database, so the spider calls them from a thread.
     """
 
-    def __init__(self, database: Database, source: Source, mirror: str) -> None:
+    def __init__(
+        self, database: Database, source: Source, mirror: str, claim: Claim | None = None
+    ) -> None:
         self._database, self._source, self._mirror = database, source, mirror
+        self._claim = claim or Claim()
         self._owner = {"source": source.name, "mirror": mirror}
         self._mine = (crawl_urls.c.source == source.name) & (crawl_urls.c.mirror == mirror)
         self._digests = {"rules": rules_digest(source), "start": start_digest(source)}
@@ -48,6 +53,12 @@ class Frontier:
         self.waiting = 0
         """How many addresses are in the queue."""
 
+    def last_finished(self) -> int | None:
+        """The id of the latest crawl, if it came to its end under the same settings."""
+        with self._database.read() as connection:
+            last = self._latest(connection)
+        return last.id if last and last.finished_at and self._is_alike(last) else None
+
     def can_resume(self) -> bool:
         """Whether a crawl with the same settings was stopped before its end."""
         with self._database.read() as connection:
@@ -57,7 +68,7 @@ class Frontier:
         """Go on with an unfinished crawl, and say so, or queue every known address anew."""
         known = crawl_urls.update().where(self._mine, crawl_urls.c.url.is_not(None))
         refused = crawl_urls.delete().where(self._mine, crawl_urls.c.url.is_(None))
-        with self._database.write() as connection:
+        with self._write() as connection:
             last = self._latest(connection)
             if last and last.rules != self._digests["rules"]:
                 # A 304 would keep the text and the links that the old rules chose.
@@ -117,7 +128,7 @@ class Frontier:
             if link not in self._recent
         }
         mark = crawl_urls.update().where(crawl_urls.c.id == sa.bindparam("key"))
-        with self._database.write() as connection:
+        with self._write() as connection:
             # `meda remove` may have run since these pages were taken from the queue.
             self._removed = removed_ids(connection, self._source.name)
             wanted = [visit for visit in visits if not self.is_removed(visit.target.url)]
@@ -137,16 +148,8 @@ class Frontier:
 
     def finish(self) -> CrawlSummary:
         """Close the crawl, so that the next one visits everything again."""
-        counts = (
-            sa.select(crawl_urls.c.outcome, sa.func.count())
-            .where(self._mine)
-            .where(
-                (crawl_urls.c.role != Role.SITEMAP) | (crawl_urls.c.outcome == Outcome.LIST_FAILED)
-            )
-            .group_by(crawl_urls.c.outcome)
-        )
-        with self._database.write() as connection:
-            outcomes = {Outcome(name): count for name, count in connection.execute(counts)}
+        with self._write() as connection:
+            outcomes = self._outcomes(connection)
             succeeded = Outcome.KEPT in outcomes and Outcome.LIST_FAILED not in outcomes
             close = crawls.update().where(crawls.c.id == self._crawl_id)
             close = close.values(finished_at=utc_now(), succeeded=succeeded)
@@ -154,6 +157,27 @@ class Frontier:
                 close.returning(crawls.c.stored, crawls.c.retired)
             ).one()
         return CrawlSummary.of(self._source.name, outcomes, stored, retired)
+
+    def summary(self, crawl_id: int) -> CrawlSummary:
+        """Of the `last_finished` crawl."""
+        with self._database.read() as connection:
+            row = connection.execute(sa.select(crawls).filter_by(id=crawl_id)).one()
+            outcomes = self._outcomes(connection)
+        return CrawlSummary.of(self._source.name, outcomes, row.stored, row.retired)
+
+    @contextmanager
+    def _write(self) -> Iterator[sa.Connection]:
+        with self._database.write() as connection:
+            self._claim.fence(connection)
+            yield connection
+
+    def _outcomes(self, connection: sa.Connection) -> dict[Outcome, int]:
+        counted = (crawl_urls.c.role != Role.SITEMAP) | (
+            crawl_urls.c.outcome == Outcome.LIST_FAILED
+        )
+        counts = sa.select(crawl_urls.c.outcome, sa.func.count()).where(self._mine, counted)
+        rows = connection.execute(counts.group_by(crawl_urls.c.outcome))
+        return {Outcome(name): count for name, count in rows}
 
     def _count_down_to(self, connection: sa.Connection, depth: int) -> None:
         """Whole levels are counted, so that timing and interruptions decide no refusal."""
@@ -168,8 +192,10 @@ class Frontier:
         return latest_crawl(connection, *(crawls.c[k] == v for k, v in self._owner.items()))
 
     def _is_unfinished(self, last: CrawlRow | None) -> bool:
-        digests = last and {"rules": last.rules, "start": last.start}
-        return last is not None and last.finished_at is None and digests == self._digests
+        return last is not None and last.finished_at is None and self._is_alike(last)
+
+    def _is_alike(self, crawl: CrawlRow) -> bool:
+        return {"rules": crawl.rules, "start": crawl.start} == self._digests
 
     def _key(self, url: str, role: Role) -> int:
         # A sitemap that redirects to the front page must not take that page's place in the queue.

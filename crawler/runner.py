@@ -4,15 +4,17 @@ import gc
 import logging
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
 from corpus.removal import is_source_removed
+from crawler.claims import claims_on
 from crawler.config import CrawlSettings, choose_sources
 from crawler.frontier import Frontier
+from crawler.network.pacing import Pace
 from crawler.network.wikipedia import list_titles, require_contact
 from crawler.spider import Job, Shared, SourceSpider
 from crawler.summary import CrawlSummary
@@ -40,25 +42,56 @@ def crawl(
     scopes = [Scope(source) for source in sources]
     starts = [checked_start_points(scope, settings) for scope in scopes]
     jobs = []
-    with ExitStack() as stack:
-        database = stack.enter_context(Database(database_url))
+    paces: dict[str, Pace] = {}
+    with (
+        Database(database_url) as database,
+        claims_on(database, scopes, paces, settings.takeover_seconds) as claims,
+    ):
         for source in sources:
-            stack.enter_context(database.lock(f"crawl of {source.name}"))
-            with database.read() as connection:
-                require(
-                    not is_source_removed(connection, source.name),
-                    f"{source.name} was removed from {database.name}, and is not crawled again. "
-                    f"Undo that with `meda remove --allow --source {source.name}`.",
-                )
-        for scope, links in zip(scopes, starts, strict=True):
-            frontier = Frontier(database, scope.source, scope.mirror)
-            jobs.append(
-                job := Job(settings=settings, scope=scope, start_points=links, queue=frontier)
+            _require_not_removed(database, source.name)
+        frontiers = [
+            Frontier(database, scope.source, scope.mirror, claim)
+            for scope, claim in zip(scopes, claims, strict=True)
+        ]
+        earlier = [frontier.last_finished() for frontier in frontiers]
+        for scope, links, claim, frontier, last in zip(
+            scopes, starts, claims, frontiers, earlier, strict=True
+        ):
+            job = Job(
+                settings=settings, scope=scope, start_points=links, queue=frontier, claim=claim
             )
-            if not frontier.can_resume():
-                add_listed_articles(job)
-        run_jobs(jobs, scrapy_settings)
+            jobs.append(job)
+            if not (prepare := partial(_prepare, job, frontier, database, last))():
+                job.try_again = prepare
+            elif job.result:
+                claim.release()
+        run_jobs(jobs, scrapy_settings, paces)
     return _summaries(jobs)
+
+
+def _prepare(job: Job, frontier: Frontier, database: Database, earlier: int | None) -> bool:
+    """False while another crawler is in the way. A crawl that it finishes is the job's result."""
+    if not job.claim.take():
+        return False
+    name = job.scope.source.name
+    _require_not_removed(database, name)
+    if (finished := frontier.last_finished()) and finished != earlier:
+        logger.info("%s has just been crawled by another crawler.", name)
+        summary = frontier.summary(finished)
+        problem = summary.problem(job.scope.home)
+        job.result = UserError(problem) if problem else summary
+    elif not frontier.can_resume():
+        add_listed_articles(job)
+    return True
+
+
+def _require_not_removed(database: Database, name: str) -> None:
+    with database.read() as connection:
+        require(
+            not is_source_removed(connection, name),
+            f"{name} was removed from {database.name}, and is not crawled again. "
+            f"Undo that with `meda remove --allow --source {name}`.",
+        )
 
 
 def checked_start_points(scope: Scope, settings: CrawlSettings) -> list[Link]:
@@ -72,19 +105,25 @@ def add_listed_articles(job: Job) -> None:
     """Wikipedia's start points, unless a file has named them. A failure is the job's result."""
     if not job.start_points:
         try:
-            job.start_points = articles(job.scope, list_titles(job.scope, job.settings))
+            titles = list_titles(job.scope, job.settings, job.claim.confirm)
+            job.start_points = articles(job.scope, titles)
         except UserError as error:
             job.result = error
 
 
-def run_jobs(jobs: list[Job], settings: Settings | None = None) -> None:
+def run_jobs(
+    jobs: list[Job], settings: Settings | None = None, paces: dict[str, Pace] | None = None
+) -> None:
     if not (jobs := [job for job in jobs if job.result is None]):
         return
     if settings is None:
         settings = Settings()
         settings.setmodule("crawler.settings", priority="project")
     with ThreadPoolExecutor(1) as thread, progress("Addresses visited") as meter:
-        process, shared = AsyncCrawlerProcess(settings), Shared(thread, meter, {})
+        process, shared = (
+            AsyncCrawlerProcess(settings),
+            Shared(thread, meter, {} if paces is None else paces),
+        )
         tasks = [process.crawl(SourceSpider, job, shared) for job in jobs]
         # The collector would take a tenth of a crawl's time, mostly on the libraries' objects.
         gc.freeze()

@@ -5,12 +5,13 @@ import dataclasses
 import logging
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, cast
 
 from scrapy import Spider
 from scrapy.http import Response
 
+from crawler.claims import Claim
 from crawler.config import CrawlSettings
 from crawler.network.browser import Browser
 from crawler.network.fetching import Fetcher, Unfetched
@@ -38,6 +39,8 @@ WORKERS = 4
 """Requests under way at a time, where no delay applies."""
 COMMIT_SECONDS = 0.5
 """The most work that a crash undoes."""
+WAIT_SECONDS = 1
+"""Between tries for a source that another crawler has."""
 
 
 class Queue(Protocol):
@@ -60,6 +63,9 @@ class Job:
     scope: Scope
     start_points: list[Link]
     queue: Queue
+    claim: Claim = field(default_factory=Claim)
+    try_again: Callable[[], bool] | None = None
+    """If the claim could not be taken at first. It blocks, and may settle the result."""
     limit_seconds: float | None = None
     result: CrawlSummary | Exception | None = None
     """None when the crawl was interrupted."""
@@ -88,14 +94,19 @@ class SourceSpider(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         job = self._job
-        self._fetcher = Fetcher(self.crawler, job.scope, job.settings, self._shared.paces)
+        self._fetcher = Fetcher(
+            self.crawler, job.scope, job.settings, self._shared.paces, job.claim.confirm
+        )
         self._browser = Browser(self._fetcher, job.settings, job.scope.source.max_page_bytes)
         try:
-            job.result = await self._crawl()
+            while job.try_again and not await asyncio.to_thread(job.try_again):
+                await asyncio.sleep(WAIT_SECONDS)
+            job.result = job.result or await self._crawl()
         except Exception as error:
             job.result = error  # Scrapy would log it and report success.
         finally:
             await self._browser.close()
+        await asyncio.to_thread(job.claim.release)
         return
         yield
 

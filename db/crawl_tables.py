@@ -51,3 +51,12 @@ stored_pages = sa.Table(
     sa.Index(None, "source"),
 )
 """What was fetched, so that its text can be extracted again. A page may have no document."""
+
+leases = sa.Table(
+    "leases",
+    metadata,
+    sa.Column("job", sa.Text, primary_key=True),
+    sa.Column("holder", sa.Text),  # Null once it is given up.
+    sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+)
+"""Which crawler has a source or a site. See `db.leases`. On SQLite, file locks do this job."""

@@ -1,9 +1,10 @@
 """Connections, transactions and locks that behave alike on SQLite and PostgreSQL."""
 
 import os
-import zlib
+import secrets
+import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +12,8 @@ import sqlalchemy as sa
 from filelock import FileLock, Timeout
 from sqlalchemy.dialects import postgresql, sqlite
 
-from db import schema
+from db import leases, schema
+from db.leases import lock_key
 from meda_core.errors import UserError, first_line, require
 
 DEFAULT_URL = "sqlite:///meda.db"
@@ -22,6 +24,9 @@ _PRAGMAS = (
     "foreign_keys=ON",
     "secure_delete=ON",  # Text that is removed, replaced or masked is overwritten in the file.
 )
+# Either end of a connection gives up after about a minute, if the other machine has vanished.
+_KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+_TIMEOUTS = {"connect_timeout": 30, "tcp_user_timeout": 60_000}
 _URL_FORMS = "Use sqlite:///FILE or postgresql://USER@HOST/NAME."
 
 
@@ -52,7 +57,10 @@ class Database:
             self._engine = _postgresql_engine(parsed)
         self.name = str(self._file or parsed.set(query={}))
         """How messages refer to the database. It never holds the password."""
-        with self.lock("migration", wait=True):
+        self.is_server = self._file is None
+        """Whether other machines may be using it too."""
+        # A server needs no more than the turns of `write`. SQLite's first opening is outside them.
+        with nullcontext() if self.is_server else self.lock("migration", wait=True):
             self._migrate(create)
 
     def __enter__(self) -> Self:
@@ -83,16 +91,22 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 # Taking turns here too rules out deadlocks between a crawl and `clean`.
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_lock_key("write"))))
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(lock_key("write"))))
             yield connection
             connection.commit()
+
+    @contextmanager
+    def autocommit(self) -> Iterator[sa.Connection]:
+        """Each statement is a transaction, and does not take turns with the writers."""
+        with self._connect() as connection:
+            yield connection.execution_options(isolation_level="AUTOCOMMIT")
 
     @contextmanager
     def lock(self, job: str, *, wait: bool = False) -> Iterator[None]:
         """Be the only process that does `job`. The lock ends with its process, however it dies."""
         busy = UserError(f"Another {job} is running on {self.name}. Wait for it to end.")
         if self._file:
-            lock = FileLock(f"{self._file}-{_lock_key(job):08x}.lock", mode=0o600)
+            lock = FileLock(f"{self._file}-{lock_key(job):08x}.lock", mode=0o600)
             try:
                 held = lock.acquire(blocking=wait)
             except Timeout:
@@ -100,15 +114,17 @@ class Database:
             with held:
                 yield
             return
-        with self._connect() as connection:
-            connection.execution_options(isolation_level="AUTOCOMMIT")
+        with self.autocommit() as connection:
             take = sa.func.pg_advisory_lock if wait else sa.func.pg_try_advisory_lock
-            if connection.scalar(sa.select(take(_lock_key(job)))) is False:
+            if connection.scalar(sa.select(take(lock_key(job)))) is False:
                 raise busy
             try:
+                leases.clear_expired(connection)
+                if leases.holder(connection, job):
+                    raise busy
                 yield
             finally:
-                connection.execute(sa.select(sa.func.pg_advisory_unlock(_lock_key(job))))
+                connection.execute(sa.select(sa.func.pg_advisory_unlock(lock_key(job))))
 
     @contextmanager
     def _connect(self) -> Iterator[sa.Connection]:
@@ -116,7 +132,8 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except sa.exc.DBAPIError as error:
-            if type(error) not in (sa.exc.OperationalError, sa.exc.DatabaseError):
+            is_outage = type(error) in (sa.exc.OperationalError, sa.exc.DatabaseError)
+            if not (is_outage or error.connection_invalidated):
                 raise
             cause = first_line(error.orig or error)
             raise UserError(
@@ -137,10 +154,6 @@ class Database:
 def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that offers `on_conflict_do_update` and `on_conflict_do_nothing`."""
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
-
-
-def _lock_key(job: str) -> int:
-    return zlib.crc32(f"meda {job}".encode())
 
 
 def _parse(url: str) -> sa.URL:
@@ -177,9 +190,24 @@ def _sqlite_engine(file: Path) -> sa.Engine:
 
 
 def _postgresql_engine(url: sa.URL) -> sa.Engine:
+    # It names the holder of a lease. The server would cut off what is over 63 bytes.
+    name = f"meda-{secrets.token_hex(6)} (process {os.getpid()} on {socket.gethostname()})"
+    defaults = {key: n for key, n in (_KEEPALIVES | _TIMEOUTS).items() if key not in url.query}
     try:
-        return sa.create_engine(url.set(drivername="postgresql+psycopg"), hide_parameters=True)
+        engine = sa.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={**defaults, "application_name": name},
+            hide_parameters=True,
+            pool_pre_ping=True,  # The server may have restarted.
+        )
     except ImportError as error:
         raise UserError(
             "PostgreSQL needs the postgres extra: run `pip install '.[postgres]'` in meda's clone."
         ) from error
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute("; ".join(f"SET tcp_{key} = {n}" for key, n in _KEEPALIVES.items()))
+        connection.commit()
+
+    return engine

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from protego import Protego
@@ -50,11 +51,19 @@ class SiteRules:
 
 class Fetcher:
     def __init__(
-        self, crawler: Crawler, scope: Scope, settings: CrawlSettings, paces: dict[str, Pace]
+        self,
+        crawler: Crawler,
+        scope: Scope,
+        settings: CrawlSettings,
+        paces: dict[str, Pace],
+        confirm: Callable[[], None] = lambda: None,
     ) -> None:
-        """`paces` is shared by the sources of a run, which may have a site in common."""
+        """`paces` is shared by the sources of a run, which may have a site in common.
+
+        `confirm` is called right before each request, and raises if it may not be sent.
+        """
         self._crawler, self._scope, self._settings, self._paces = crawler, scope, settings, paces
-        self._source = scope.source
+        self._source, self._confirm = scope.source, confirm
         self._headers = {"User-Agent": settings.user_agent.encode()}
         if language := self._source.language:
             self._headers["Accept-Language"] = language.encode()
@@ -214,6 +223,7 @@ class Fetcher:
         sent, method = headers | self._headers, "GET" if post is None else "POST"
         for attempt in range(ATTEMPTS):
             async with pace.turn():
+                self._confirm()
                 request = Request(str(address), method=method, headers=sent, body=post, meta=meta)
                 try:
                     response = await self._crawler.engine.download_async(request)

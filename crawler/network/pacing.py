@@ -51,6 +51,10 @@ class Pace:
         """Send nothing for at least this long from now."""
         self._not_before = max(self._not_before, time.monotonic() + seconds)
 
+    def owed_seconds(self) -> float:
+        """How long another crawler should wait, if this one stopped now."""
+        return min(max(self._not_before - time.monotonic(), self.floor_seconds), MAX_WAIT_SECONDS)
+
     def raise_floor(self, seconds: float) -> None:
         if seconds > self.floor_seconds:
             self.floor_seconds = seconds

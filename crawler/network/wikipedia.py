@@ -7,7 +7,7 @@ import json
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import requests
@@ -51,10 +51,13 @@ def require_contact(settings: CrawlSettings) -> None:
     )
 
 
-def list_titles(scope: Scope, settings: CrawlSettings) -> list[str]:
+def list_titles(
+    scope: Scope, settings: CrawlSettings, confirm: Callable[[], None] = lambda: None
+) -> list[str]:
+    """`confirm` is called right before each request, and raises if it may not be sent."""
     source = scope.source
     with requests.Session() as session:
-        lister = _Lister(session, scope, settings)
+        lister = _Lister(session, scope, settings, confirm)
         try:
             titles = lister.ask_petscan(source.categories, source.excluded_categories)
         except _Unavailable as down:
@@ -75,8 +78,15 @@ def list_titles(scope: Scope, settings: CrawlSettings) -> list[str]:
 
 
 class _Lister:
-    def __init__(self, session: requests.Session, scope: Scope, settings: CrawlSettings) -> None:
+    def __init__(
+        self,
+        session: requests.Session,
+        scope: Scope,
+        settings: CrawlSettings,
+        confirm: Callable[[], None],
+    ) -> None:
         self._session, self._source, self._settings = session, scope.source, settings
+        self._confirm = confirm
         self._api = f"{scope.home}/w/api.php"
         is_default = scope.source.petscan_url == PETSCAN_URL
         self._petscan = (
@@ -187,6 +197,7 @@ class _Lister:
 
     def _get(self, url: str, query: dict[str, str], timeout_seconds: float) -> Any:
         time.sleep(max(self._not_before - time.monotonic(), 0))
+        self._confirm()
         started, body = time.monotonic(), bytearray()
         rest_seconds = REST_SECONDS if self._delay_seconds or not is_loopback(url) else 0.0
         try:

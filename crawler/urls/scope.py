@@ -33,6 +33,8 @@ class Scope:
         """The mirror's origin, or nothing for the real site."""
         self._folder = self._mirror.path.rstrip("/") if self._mirror else ""
         self._origins = _origins_of(source)
+        self.sites = [self._mirror.site] if self._mirror else list(self._origins)
+        """All that may get a request."""
         self.home = self.mirror + self._folder or next(iter(self._origins.values()), "")
         """What a path of the source is added to. Empty when nothing says where the source is."""
         self._starts = {self._folder + a.path for a in map(split_address, source.start_urls) if a}

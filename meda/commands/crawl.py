@@ -33,6 +33,9 @@ def crawl(
 ) -> None:
     """Crawl web sources into the database. A crawl that was stopped goes on where it was.
 
+    On PostgreSQL, a source that another machine is crawling is waited for, and taken over if
+    that machine dies.
+
     The sources are netdoktor, medicin, sundhed, wikipedia, hovedstaden, nordjylland, syddanmark,
     sjaelland, midtjylland, site and those that meda.toml adds.
 
