@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from crawler.catalogue import SOURCES
 from meda.commands.project import Example
 from meda.loopback import serve_folder
 from meda_core.base_models import MEDA_BERT_BASE, MULTILINGUAL_BASE
@@ -52,6 +53,15 @@ def test_the_examples_have_the_papers_settings(tmp_path):
     tagger, _, _, grid = project(tmp_path, example("distemist-mbert")).stages
     assert (tagger.model.location, tagger.settings.epochs) == (MULTILINGUAL_BASE, 7)
     assert len(grid.settings.grid("a")) == 9
+
+
+def test_every_source_of_meda_bert_has_somewhere_to_begin(tmp_path):
+    """A dry run sends no request."""
+    (tmp_path / "addresses").mkdir()
+    for name in re.findall(r"addresses/(\w+)\.txt", example("meda-bert")):
+        (tmp_path / f"addresses/{name}.txt").write_text(f"https://{SOURCES[name].hosts[0]}/a")
+    text = example("meda-bert").replace("#contact", "contact")
+    assert "would run" in run(tmp_path, text, only=["crawl"], dry_run=True)
 
 
 def test_meda_bert_runs_from_its_sources_to_table_3(tmp_path, model_of):
