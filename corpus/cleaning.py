@@ -83,8 +83,10 @@ def stored_outcome(connection: sa.Connection) -> dict[str, Any]:
 def is_current(connection: sa.Connection) -> bool:
     """Whether cleaning with the stored settings would change nothing."""
     outcome = stored_outcome(connection)
+    # With EXISTS, PostgreSQL would scan the table until it has noticed that most is cleaned.
+    waiting = sa.select(paragraphs.c.id).where(IS_WAITING).order_by(paragraphs.c.id).limit(1)
     return (
-        not connection.scalar(sa.select(sa.exists().where(IS_WAITING)))
+        connection.scalar(waiting) is None
         and outcome.get("excluded") == exclusions_checksum(connection)
         # Only cleaning adds profiles, so if there are as many as it left, no document has gone.
         and outcome.get("documents") == _profile_count(connection)

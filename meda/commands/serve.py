@@ -35,6 +35,6 @@ def serve(
         require(folder.is_dir(), f"{folder} is not a folder. Check --folder.")
     token = server.choose_token()
     with server.listen(host, port) as listener:
-        site = Site(db, folders or [Path()], token)
+        ready = server.prepare(Site(db, folders or [Path()], token))
         print(server.address(listener, token), flush=True)
-        server.run(site, listener)
+        server.run(ready, listener)

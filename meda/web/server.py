@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 import uvicorn
 
 from meda.web.app import create_app
+from meda.web.pages import overview
 from meda.web.site import Site
 from meda_core.errors import UserError, require
 
@@ -58,12 +59,11 @@ def address(listener: socket.socket, token: str) -> str:
     return f"http://{host}:{port}/?{urlencode({'token': token})}"
 
 
-def run(site: Site, listener: socket.socket) -> None:
-    if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
-        logger.warning("Unless this is a container, the network can reach the page, unencrypted.")
-    logger.info("Whoever has this address can read and review the corpus. Stop with Ctrl-C.")
+def prepare(site: Site) -> uvicorn.Server:
     # A page gives up the interpreter at every row, and would wait 5 ms for indexing each time.
     sys.setswitchinterval(0.0001)
+    with suppress(UserError):
+        overview(site)  # Reads the indexes from disk before the first visitor has to.
     config = uvicorn.Config(
         create_app(site),
         access_log=False,  # Addresses hold the token and what was searched for.
@@ -73,5 +73,13 @@ def run(site: Site, listener: socket.socket) -> None:
         server_header=False,
         timeout_graceful_shutdown=2,
     )
+    config.load()
+    return uvicorn.Server(config)
+
+
+def run(server: uvicorn.Server, listener: socket.socket) -> None:
+    if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        logger.warning("Unless this is a container, the network can reach the page, unencrypted.")
+    logger.info("Whoever has the address can read and review the corpus. Stop with Ctrl-C.")
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        server.run([listener])
