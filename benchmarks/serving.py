@@ -79,7 +79,7 @@ def pages(database: Database) -> dict[str, list[str]]:
         "search, no hit": search("findesikke", "og findesikke"),
         "search, common words in no phrase": search('"og og og og"'),
         "search, one source": [url for name in sources for url in search("og", source=name)],
-        "search, deep page": search("og", "dosis", after=last * 9 // 10),
+        "search, deep page": search("og", "dosis", start=last * 9 // 10),
         "documents of a source": [f"/documents?{urlencode({'source': name})}" for name in sources],
         "document": [f"/documents/{key}?" for key in random.Random(0).choices(ids, k=30)],
         f"document of {end + 1:,} paragraphs": [f"/documents/{book}?at={at}" for at in (0, end)],
@@ -125,12 +125,14 @@ def main() -> None:
         with served(url, folder) as (origin, token), requests.Session() as session:
             print(f"{'page':40}{'median':>10}{'worst':>10}")
             for kind, paths in filter(lambda item: item[1], kinds.items()):
-                times = []
+                times, is_partial = [], False
                 for path in paths * -(-options.repeats // len(paths)):
                     started = time.perf_counter()
-                    session.get(f"{origin}{path}&{token}").raise_for_status()
+                    response = session.get(f"{origin}{path}&{token}")
                     times.append(1000 * (time.perf_counter() - started))
-                note = "  over the limit" * (max(times) > LIMIT_MS)
+                    response.raise_for_status()
+                    is_partial |= "This search is slow" in response.text
+                note = "  over the limit" * (max(times) > LIMIT_MS) + "  cut short" * is_partial
                 print(f"{kind:40}{statistics.median(times):7.0f} ms{max(times):7.0f} ms{note}")
 
 

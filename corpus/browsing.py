@@ -10,7 +10,7 @@ from corpus.statistics import NEW
 from db.review_tables import exclusions, restorations
 from db.tables import IS_DROPPED, STANDING, documents, paragraphs, totals
 
-Rows = Sequence[sa.Row[Any]]
+Rows = Sequence[sa.Row[*tuple[Any, ...]]]
 
 _STANDS_DROPPED = IS_DROPPED & paragraphs.c.ruling.is_(None)
 
@@ -27,7 +27,7 @@ def documents_of(connection: sa.Connection, source: str, start: int, limit: int)
     return connection.execute(query.order_by(documents.c.id).limit(limit)).all()
 
 
-def document(connection: sa.Connection, document_id: int) -> sa.Row[Any] | None:
+def document(connection: sa.Connection, document_id: int) -> sa.Row[*tuple[Any, ...]] | None:
     return connection.execute(_documents().where(documents.c.id == document_id)).first()
 
 
@@ -63,7 +63,7 @@ def dropped(
 
 def decisions(connection: sa.Connection, start: int, limit: int) -> Rows:
     """Newest first. `restoration` is 0 for an exclusion."""
-    none = sa.literal_column("0")
+    none = sa.literal_column("0", sa.Integer)
     both = sa.union_all(
         sa.select(
             *restorations.c["document_id", "decided_at", "paragraph_id"],

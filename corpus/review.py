@@ -75,6 +75,8 @@ def reapply(connection: sa.Connection, written: Mapping[int, Mapping[str, Any]])
     """Rule again on documents that have new paragraphs. `written` has their rows, by id."""
     decided: set[int] = set()
     for table in (exclusions, restorations):
+        if not connection.execute(table.select().limit(1)).first():
+            continue  # An import should not pay for long queries that can find nothing.
         decided |= _follow(connection, table, written)
         query = sa.select(table.c.document_id).where(table.c.document_id.in_(written))
         decided.update(connection.scalars(query))
@@ -120,7 +122,9 @@ def _decision(connection: sa.Connection, document_id: int) -> dict[str, Any]:
     return {"document_id": document_id, "content_hash": content, "decided_at": utc_now()}
 
 
-def _copies(connection: sa.Connection, document_id: int) -> dict[str, list[sa.Row[Any]]]:
+def _copies(
+    connection: sa.Connection, document_id: int
+) -> dict[str, list[sa.Row[*tuple[Any, ...]]]]:
     """A document's paragraphs, by the digest of their text."""
     query = sa.select(*paragraphs.c["id", "position", "text"], STANDING.label("standing"))
     query = query.filter_by(document_id=document_id).order_by(paragraphs.c.position)
@@ -159,22 +163,23 @@ def _locate_restored(connection: sa.Connection, document_id: int) -> list[int]:
 def _appoint_stand_ins(connection: sa.Connection, survivor_ids: Collection[int]) -> None:
     """Keep a copy of each text whose survivor is excluded, until cleaning chooses a new one."""
     survivor = paragraphs.alias()
+    is_due = survivor.c.ruling == Verdict.EXCLUDED
     query = (
-        sa.select(*paragraphs.c["id", "text", "ruling"], survivor.c.ruling)
+        sa.select(*paragraphs.c["id", "text", "ruling"], is_due.label("is_due"))
         .join_from(paragraphs, documents)
         .join(survivor, survivor.c.id == paragraphs.c.survivor_id)
         .where(among(connection, paragraphs.c.survivor_id, list(survivor_ids)))
         .where(paragraphs.c.ruling.is_(None) | (paragraphs.c.ruling == Verdict.KEPT))
-        .where((survivor.c.ruling == Verdict.EXCLUDED) | (paragraphs.c.ruling == Verdict.KEPT))
+        .where(is_due | (paragraphs.c.ruling == Verdict.KEPT))
         .order_by(documents.c.content_hash, documents.c.id, paragraphs.c.position)
     )
     firsts: dict[str, int] = {}
     former = set()
-    for key, text, ruling, survivors_ruling in connection.execute(query):
-        if survivors_ruling == Verdict.EXCLUDED:
-            firsts.setdefault(text, key)
-        if ruling:
-            former.add(key)
+    for row in connection.execute(query):
+        if row.is_due:
+            firsts.setdefault(row.text, row.id)
+        if row.ruling:
+            former.add(row.id)
     due = set(firsts.values())
     for ids, ruling in ((former - due, None), (due - former, Verdict.KEPT)):
         if ids:

@@ -51,14 +51,17 @@ def source_term(source: str) -> str:
     return f"_s{xxh3_64_hexdigest(source.encode())}"
 
 
+def paragraph_ids(connection: sa.Connection) -> range:
+    first, last = (
+        connection.scalar(sa.select(end(paragraphs.c.id))) for end in (sa.func.min, sa.func.max)
+    )
+    return range(first, last + 1) if first else range(0)
+
+
 def indexed_share(connection: sa.Connection) -> float:
     """An estimate from the ids, which is 1 only when no paragraph is waiting."""
-    first, last = (
-        connection.scalar(sa.select(end(paragraphs.c.id))) or 0
-        for end in (sa.func.min, sa.func.max)
-    )
-    indexed = connection.execute(sa.select(_LAST_INDEXED)).scalar_one()
-    return 1.0 if indexed >= last else float(max(indexed - first + 1, 0) / (last - first + 1))
+    ids, last = paragraph_ids(connection), connection.execute(sa.select(_LAST_INDEXED)).scalar_one()
+    return len(range(ids.start, last + 1)) / len(ids) if ids else 1.0
 
 
 def catch_up(database: Database) -> None:

@@ -56,7 +56,7 @@ def search_page(
     q: str = "",
     source: Annotated[tuple[Name, ...], Query()] = (),
     dropped: bool = False,
-    after: Id = 0,
+    start: Id = 0,
 ) -> Response:
     database, problem = site.database(), ""
     try:
@@ -65,11 +65,10 @@ def search_page(
         phrases, problem = [], str(error)
     site.indexing.run()
     with database.read() as connection:
-        hits = []
-        if phrases:
-            hits = search.matches(
-                connection, phrases, source, ROWS + 1, dropped=dropped, after=after
-            )
+        query = search.Query(phrases, source, dropped)
+        hits, rest = (
+            search.search_briefly(connection, query, start, ROWS) if phrases else ([], None)
+        )
         asked = {"q": q, "source": source, "dropped": dropped}
         return site.page(
             "search",
@@ -78,8 +77,10 @@ def search_page(
             problem=problem,
             sources=browsing.source_names(connection),
             indexed=indexed_share(connection),
-            hits=hits[:ROWS],
-            more=len(hits) > ROWS and site.url("/search", "", **asked, after=hits[ROWS - 1].id),
+            hits=hits,
+            is_cut_short=rest and len(hits) < ROWS,
+            start=start,
+            more=rest and site.url("/search", "", **asked, start=rest),
         )
 
 

@@ -105,6 +105,7 @@ def fill(database, folder):
         site_of | {"id": n, "url": f"{NASTY}{n}", "role": "page", "depth": 0, "outcome": outcome}
         for n, outcome in enumerate(outcomes)
     ]
+    rows.append(rows[0] | {"id": 9, "role": "sitemap", "outcome": "not_found"})
     with database.write() as connection:
         connection.execute(crawls.insert(), site_of | crawl)
         connection.execute(crawl_urls.insert(), rows)
@@ -172,7 +173,7 @@ def test_wrong_addresses_get_a_page(visitor):
         "/documents?source=%00": 400,
         "/dropped?source=kilde&reason=kept": 404,
         "/search?q=%00%22*&source=x": 200,
-        f"/search?q=a&after={2**63 - 1}": 200,
+        f"/search?q=a&start={2**63 - 1}": 200,
         "/outputs/text": 404,
         "/static/%2e%2e/app.py": 404,
         "/openapi.json": 404,
@@ -207,7 +208,7 @@ def test_overview_search_and_review(visitor):
     assert texts(visitor.page("/"), "tfoot td")[:3] == ["2", "3", "1"]
 
 
-def test_paging_shows_everything_once(visitor, database):
+def test_paging_shows_everything_once(visitor, database, monkeypatch):
     lines = [f"Linje {n}" for n in range(230)]
     store(database, document("stor", *lines, *[LONG] * 30, "ord " * 1500, source="mange"))
     store(database, *(document(str(n), f"Nr. {n}", LONG, source="mange") for n in range(30)))
@@ -217,7 +218,12 @@ def test_paging_shows_everything_once(visitor, database):
     def every(selector, path, **query):
         return [text for page in visitor.pages(path, **query) for text in texts(page, selector)]
 
-    assert every("li .text", "/search", q="linje") == lines
+    monkeypatch.setattr("corpus.search.FIRST_STRETCH", 16)
+    for seconds in (60, -1):
+        monkeypatch.setattr("corpus.search.BRIEF_SECONDS", seconds)
+        assert every("li .text", "/search", q="linje") == lines
+        notices = texts(visitor.page("/search", q="229"), ".notice, .empty")
+        assert ["is slow" in text for text in notices] == [True] * (seconds < 0)
     assert len(set(every(".origin a", "/documents", source="mange"))) == 31
     names = every(".origin a", "/dropped", source="mange", reason="near_duplicate")
     assert sorted(names) == sorted([*map(str, range(30)), *["stor"] * 30])
