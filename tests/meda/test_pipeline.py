@@ -207,6 +207,13 @@ def test_each_host_needs_only_the_libraries_of_its_stages(tmp_path, settings):
     assert (status, ran(output)) == (0, {}), output
 
 
+def test_a_cluster_is_joined_before_the_first_stage(tmp_path):
+    write_corpus(tmp_path, 1)
+    (tmp_path / "meda.toml").write_text('ray = "auto"\nimport = {paths = "a.jsonl", source = "a"}')
+    result = without(["ray"], "run", cwd=tmp_path)
+    assert (result.returncode, result.stdout, "ray extra" in result.stderr) == (1, "", True)
+
+
 def test_torchrun_starts_one_training_stage(tmp_path, settings):
     run(tmp_path, settings, until="export")
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
