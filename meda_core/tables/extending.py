@@ -66,7 +66,7 @@ class Extender:
     def write(self, added: Sequence[str], rows: Extended) -> None:
         """Each row comes with its cells for the columns `added`. None is an empty one."""
         header = [*self.header, *added]
-        with _output(self._out) as stream:
+        with output_stream(self._out) as stream:
             if self._suffix in JSONL_SUFFIXES:
                 self._write_jsonl(stream, added, rows)
             elif self._out and self._suffix == ".xlsx":
@@ -101,7 +101,7 @@ class Extender:
             # A line is extended as text: parsing it would respell numbers and drop repeated keys.
             own = row.json or _json(keys, row.cells)
             start = f"{own[:-1].rstrip()}, " if row.cells else "{"
-            stream.write(_encode(f"{start}{_json(added, more)[1:]}\n"))
+            stream.write(as_utf8(f"{start}{_json(added, more)[1:]}\n"))
 
     def _write_delimited(
         self, stream: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[Any]]
@@ -112,7 +112,7 @@ class Extender:
             _Lines(stream, ending), delimiter="\t" if self._suffix == ".tsv" else comma
         )
         # Excel takes UTF-8 for Windows-1252 unless it starts with the mark.
-        stream.write(_encode("\ufeff" * self._marked))
+        stream.write(as_utf8("\ufeff" * self._marked))
         writer.writerow(map(self._spelt, header))
         writer.writerows(map(self._spelt, cells) for cells in rows)
 
@@ -120,7 +120,7 @@ class Extender:
         text = cell_text(cell)
         if isinstance(cell, float):
             return text.replace(".", ",") if self._from_excel else text
-        return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+        return f"'{text}" if looks_like_formula(text) else text
 
 
 class _Lines:
@@ -130,7 +130,12 @@ class _Lines:
         self._stream, self._ending = stream, ending
 
     def write(self, line: str) -> None:
-        self._stream.write(_encode(line.removesuffix("\r\n") + self._ending))
+        self._stream.write(as_utf8(line.removesuffix("\r\n") + self._ending))
+
+
+def looks_like_formula(text: str) -> bool:
+    """To a spreadsheet that opens a text file."""
+    return bool(_FORMULA.match(text)) and not _HARMLESS.fullmatch(text)
 
 
 def _check_target(source: Path, out: Path, overwrite: bool) -> None:
@@ -151,7 +156,8 @@ def _printed_format(table: Table, source: Path) -> str:
 
 
 @contextmanager
-def _output(out: Path | None) -> Iterator[BinaryIO]:
+def output_stream(out: Path | None) -> Iterator[BinaryIO]:
+    """To `out`, whole or not at all, or else to stdout."""
     if out:
         out.parent.mkdir(parents=True, exist_ok=True)
         with atomic_file(out) as stream:
@@ -166,6 +172,6 @@ def _json(names: Sequence[str], cells: Sequence[Any]) -> str:
     return json.dumps(dict(zip(names, cells, strict=True)), ensure_ascii=False, default=str)
 
 
-def _encode(text: str) -> bytes:
+def as_utf8(text: str) -> bytes:
     """JSON can hold half of a surrogate pair, which stays in JSON's spelling."""
     return text.encode(errors="backslashreplace")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from meda_core.errors import UserError, require
 from meda_core.files import LITTER, atomic_folder
-from meda_core.tables.extending import _FORMULA, _HARMLESS, _encode, _output
+from meda_core.tables.extending import as_utf8, looks_like_formula, output_stream
 from training.ner.formats import OutputFormat, brat, distemist, jsonl
 from training.ner.mentions import Document
 
@@ -50,7 +50,7 @@ def write_mentions(
             for document in counted:
                 brat.write(document, folder)
         return written
-    with _output(out) as stream:
+    with output_stream(out) as stream:
         if out and format == OutputFormat.XLSX:
             from meda_core.tables.workbook_writer import MAX_ROWS, write_workbook
 
@@ -58,7 +58,7 @@ def write_mentions(
             write_workbook(stream, distemist.HEADER, _at_most(MAX_ROWS - 1, rows), out.parent)
         else:
             lines = map(jsonl.line_of, counted) if format == OutputFormat.JSONL else _tsv(counted)
-            stream.writelines(map(_encode, lines))
+            stream.writelines(map(as_utf8, lines))
     return written
 
 
@@ -98,7 +98,7 @@ def _tsv(documents: Iterable[Document]) -> Iterator[str]:
     for document in documents:
         for row in distemist.rows_of(document):
             cells = list(map(str, row))
-            formulas += any(_FORMULA.match(c) and not _HARMLESS.fullmatch(c) for c in cells)
+            formulas += any(map(looks_like_formula, cells))
             yield "\t".join(cells) + "\n"
     if formulas:
         logger.warning(
