@@ -159,7 +159,7 @@ def _text(entry: Entry) -> str:
     if entry.text is None:
         raise UserError(
             f"{entry.origin}: there is no {entry.name}.txt. Add it beside the annotations "
-            "or, for a table, to the folder text_files beside it."
+            "or, for a table, to the folder text_files beside it. A JSON line needs a 'text'."
         )
     return entry.text
 

@@ -2,14 +2,14 @@
 
 import logging
 import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from meda_core import cards
+from meda_core.files import write_text
 from training.loop import Loop
 from training.ner.data import AnnotatedData, read_annotated
-from training.ner.formats.writing import write_mentions
+from training.ner.formats.jsonl import textless_line
 from training.ner.scores import error_table, score, type_table
 from training.ner.settings import NerSettings
 from training.ner.tagger import Tagger
@@ -68,8 +68,8 @@ def fit(
 
         def write() -> None:
             if data.test:
-                tagged = (replace(each, mentions=tuple(found[each.name])) for each in data.test)
-                write_mentions(tagged, folder.path / PREDICTIONS, None, overwrite=True)
+                lines = (textless_line(each.name, found[each.name]) for each in data.test)
+                write_text(folder.path / PREDICTIONS, "".join(lines))
             publish(
                 folder,
                 tagger.model,

@@ -9,6 +9,7 @@ from meda_core.errors import UserError
 from tests.builders import FAMILIES
 from tests.training.ner.cases import cases, train, write_cases
 from training.ner.job import default_plan
+from training.ner.score_files import score_files
 from training.ner.settings import NER_PRESETS, NerSettings
 
 
@@ -82,3 +83,14 @@ def test_the_papers_preset_cuts_texts_and_says_what_that_loses(tmp_path, model_o
 def test_the_papers_preset_takes_its_497_steps():
     plan = default_plan(NerSettings(**NER_PRESETS["distemist-mbert"]), 562)
     assert (plan.batch_size, plan.steps, plan.warmup_steps) == (8, 7 * 71, 0)
+
+
+def test_a_taggers_folder_holds_no_test_text_and_can_still_be_scored(tagger, tmp_path):
+    predictions, test = tagger / "predictions.jsonl", tagger.parent / "data/test.jsonl"
+    lines = list(map(json.loads, predictions.read_text().splitlines()))
+    assert {key for line in lines for key in line} == {"id", "mentions"}
+    assert set(lines[0]["mentions"][0]) == {"off0", "off1", "label", "confidence"}
+    scores = score_files(test, predictions, page=tmp_path / "page.html")
+    assert scores.items() <= json.loads((tagger / "results.json").read_text())["test"].items()
+    with pytest.raises(UserError, match="needs a 'text'"):
+        train(predictions, tmp_path / "out", tagger)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from meda_core.tables.jsonl import jsonl_rows
 from meda_core.tables.table import cell_text, single_value
 from training.classify.data_settings import column
 from training.ner.formats.entries import Claim, Entry, name_of, parse_confidence, parse_offset
-from training.ner.mentions import Document
+from training.ner.mentions import Document, Mention
 
 SUFFIXES = (*JSONL_SUFFIXES, ".json")
 _TEXT = (*spellings(column("text")), "texto")
@@ -38,19 +38,31 @@ def read(path: Path, prefix: str = "", *, annotated: bool = True) -> Iterator[En
     for number, row in enumerate((row for row in filled if not row.repeats_header()), 1):
         origin = f"{path}, {row.place}"
         fields = dict(zip(map(name_key, row.names), row.cells, strict=True))
-        require(fields.keys() & _TEXT, f"{origin}: there is no 'text'. Give each line one.")
+        has_text = bool(fields.keys() & _TEXT)
+        require(
+            has_text or (annotated and fields.keys() >= {"id", "mentions"}),
+            f"{origin}: there is no 'text'. Give each line one.",
+        )
         text, name = (
             _SURROGATE.sub("\ufffd", single_value(_first(fields, keys), path, row.place, keys[0]))
             for keys in (_TEXT, _NAME)
         )
         claims = [_claim(span, origin) for span in _spans(fields, origin)] if annotated else []
-        yield Entry(origin, name_of(name) or f"{prefix}{number}", text, claims)
+        yield Entry(
+            origin, name_of(name) or f"{prefix}{number}", text if has_text else None, claims
+        )
 
 
 def line_of(document: Document) -> str:
     mentions = [asdict(mention) for mention in document.mentions]
     fields = {"id": document.name, "text": document.text, "mentions": mentions}
     return json.dumps(fields, ensure_ascii=False) + "\n"
+
+
+def textless_line(name: str, mentions: Iterable[Mention]) -> str:
+    """Enough for scoring, and with no word of the text."""
+    places = [{k: v for k, v in asdict(each).items() if k != "span"} for each in mentions]
+    return json.dumps({"id": name, "mentions": places}, ensure_ascii=False) + "\n"
 
 
 def _first(fields: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
