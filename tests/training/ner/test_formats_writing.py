@@ -49,7 +49,9 @@ def test_what_each_format_looks_like(tmp_path, capsys):
         "filename\tmark\tlabel\toff0\toff1\tspan\nd\tT1\tD\t4\t14\tsvær  gigt\n"
     )
     write_mentions([ONE], tmp_path / "out.v1", OutputFormat.BRAT, overwrite=False)
-    assert (tmp_path / "out.v1/d.ann").read_text() == "T1\tD 4 8;10 14\tsvær gigt\n"
+    assert (tmp_path / "out.v1/d.ann").read_text() == (
+        "T1\tD 4 8;10 14\tsvær gigt\n#1\tAnnotatorNotes T1\tconfidence 0.5000\n"
+    )
     write_mentions([ONE], tmp_path / "new/m.JSONL", None, overwrite=False)
     assert read_documents(tmp_path / "new") == [ONE]
 
@@ -101,3 +103,17 @@ def test_an_unknown_format_is_refused(tmp_path):
         write_mentions([ONE], tmp_path / "m.csv", None, overwrite=False)
     with pytest.raises(UserError, match="Add --out"):
         write_mentions([ONE], None, OutputFormat.BRAT, overwrite=False)
+
+
+def test_a_workbook_has_the_confidences(tmp_path):
+    write_mentions([ONE], tmp_path / "m.xlsx", None, overwrite=False)
+    assert [each.confidence for each in read_mentions(tmp_path / "m.xlsx")["d"]] == [0.5]
+
+
+@pytest.mark.parametrize("mode", ["w", "a"])
+def test_brat_never_replaces_gold_or_predictions_that_were_added_to(tmp_path, mode):
+    write_mentions([ONE], tmp_path / "out", None, overwrite=False)
+    with (tmp_path / "out/d.ann").open(mode) as stream:
+        stream.write("T2\tD 0 3\tHar\n")
+    with pytest.raises(UserError, match="not meda's predictions"):
+        write_mentions([ONE], tmp_path / "out", None, overwrite=True)

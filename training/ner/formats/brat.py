@@ -19,6 +19,7 @@ _PIECE = re.compile(rf"(?:(?!{BREAK.pattern}).)+")
 _UNSAFE_NAME = re.compile(r"^(\.|~\$|__MACOSX|$)|[/\\\x00-\x1f]")
 """Would leave the folder, or be passed over when the folder is read."""
 _NAME_BYTES = 250
+_NOTE = "#{0}\tAnnotatorNotes T{0}\tconfidence "
 
 
 def read(path: Path, tally: Tally) -> Iterator[Entry]:
@@ -44,6 +45,15 @@ def write(document: Document, folder: Path) -> None:
                 stream.write(content)
         except FileExistsError:
             raise UserError(f"Two texts would be written to {name}{suffix}. Rename one.") from None
+
+
+def is_predicted(annotations: Path) -> bool:
+    """Whether each mention still has its confidence, and their numbers have no gap."""
+    lines = list(read_lines(annotations))
+    return len(lines) % 2 == 0 and all(
+        mention.startswith(f"T{number}\t") and note.startswith(_NOTE.format(number))
+        for number, (mention, note) in enumerate(zip(lines[::2], lines[1::2], strict=True), 1)
+    )
 
 
 def _claims(path: Path) -> list[Claim]:
@@ -76,3 +86,4 @@ def _lines(document: Document) -> Iterator[str]:
         offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
         label = "_".join(mention.label.split())
         yield f"T{number}\t{label} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n"
+        yield f"{_NOTE.format(number)}{mention.confidence:.4f}\n"

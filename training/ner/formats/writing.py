@@ -38,13 +38,8 @@ def write_mentions(
     documents: Iterable[Document], out: Path | None, format: OutputFormat | None, *, overwrite: bool
 ) -> Written:
     """To `out`, whole or not at all, or else to stdout. `out` is checked before any is taken."""
-    format = format or _format_of(out)
-    written = Written()
+    format, written = checked_format(out, format, overwrite=overwrite), Written()
     counted = written.counting(documents)
-    if format in (OutputFormat.BRAT, OutputFormat.XLSX) and not out:
-        raise UserError(f"{format} cannot be printed. Add --out.")
-    if out and out.exists():
-        _check_target(out, format, overwrite)
     if out and format == OutputFormat.BRAT:
         with atomic_folder(out) as folder:
             for document in counted:
@@ -54,12 +49,29 @@ def write_mentions(
         if out and format == OutputFormat.XLSX:
             from meda_core.tables.workbook_writer import MAX_ROWS, write_workbook
 
-            rows = (row for document in counted for row in distemist.rows_of(document))
-            write_workbook(stream, distemist.HEADER, _at_most(MAX_ROWS - 1, rows), out.parent)
+            rows = (
+                (*row, mention.confidence)
+                for document in counted
+                for row, mention in zip(distemist.rows_of(document), document.mentions, strict=True)
+            )
+            header = (*distemist.HEADER, "confidence")
+            write_workbook(stream, header, _at_most(MAX_ROWS - 1, rows), out.parent)
         else:
             lines = map(jsonl.line_of, counted) if format == OutputFormat.JSONL else _tsv(counted)
             stream.writelines(map(as_utf8, lines))
     return written
+
+
+def checked_format(
+    out: Path | None, format: OutputFormat | None, *, overwrite: bool
+) -> OutputFormat:
+    """The format that `out` gets, if it may be written."""
+    format = format or _format_of(out)
+    if format in (OutputFormat.BRAT, OutputFormat.XLSX) and not out:
+        raise UserError(f"{format} cannot be printed. Add --out.")
+    if out and out.exists():
+        _check_target(out, format, overwrite)
+    return format
 
 
 def _format_of(out: Path | None) -> OutputFormat:
@@ -88,6 +100,10 @@ def _check_target(out: Path, format: OutputFormat, overwrite: bool) -> None:
                 for path in held
             ),
             f"{out} holds more than brat's .txt and .ann pairs. Name another folder.",
+        )
+        require(
+            all(brat.is_predicted(path) for path in held if path.suffix == ".ann"),
+            f"{out} holds annotations that are not meda's predictions. Name another folder.",
         )
     require(overwrite, f"{out} exists. Name another, or add --overwrite.")
 
