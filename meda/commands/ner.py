@@ -1,6 +1,5 @@
 """`meda ner`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +28,6 @@ from training.ner.formats import OutputFormat
 from training.ner.settings import NER_PRESETS, Decoding, NerSettings
 from training.settings import Device, Precision
 
-logger = logging.getLogger(__name__)
 app = Typer(name="ner", help="Find mentions of diseases and other entities.", no_args_is_help=True)
 
 _DEFAULT = NerSettings()
@@ -103,14 +101,16 @@ def predict(
 ) -> None:
     """Find mentions. Example: meda ner predict tagger texts --out mentions.tsv"""
     require_train_extra()
-    from training.ner.annotating import annotate
+    from training.ner.annotating import annotate, survey
+
+    folders = [folder, *(others or ())]
+    total = survey(folders, texts, out, format, overwrite=overwrite)
     from training.ner.predictor import Predictor
     from training.runtime import keep_freed_memory
 
     keep_freed_memory()
-    folders = [folder, *(others or ())]
     predictor = Predictor(folders, device or Device.AUTO, precision or Precision.AUTO, threshold)
-    annotate(predictor, texts, out, format, overwrite=overwrite)
+    annotate(predictor, texts, out, format, overwrite=overwrite, total=total)
 
 
 app.command()(score)

@@ -16,14 +16,14 @@ logger = logging.getLogger(__name__)
 _COLLECTIONS = (*TABLE_SUFFIXES, *jsonl.SUFFIXES, *conll.SUFFIXES)
 
 
-def read_texts(path: Path) -> Iterator[Document]:
+def read_texts(path: Path, *, warn: bool = True) -> Iterator[Document]:
     """One at a time, and without any annotations."""
     require(path.exists(), f"There is no {path}. Name a text file, a table or a folder of texts.")
-    entries = _in_folder(path) if path.is_dir() else named_once(_in_file(path))
+    entries = _in_folder(path, warn) if path.is_dir() else named_once(_in_file(path))
     return (Document(entry.name, entry.text or "") for entry in entries)
 
 
-def _in_folder(folder: Path) -> Iterator[Entry]:
+def _in_folder(folder: Path, warn: bool) -> Iterator[Entry]:
     files = list(files_under(folder, ".txt"))
     if not files:
         others = list(files_under(folder, *_COLLECTIONS))
@@ -31,7 +31,7 @@ def _in_folder(folder: Path) -> Iterator[Entry]:
         require(len(others) == 1, f"{folder} has no .txt files, and several tables. Name one.")
         return named_once(_in_file(others[0]))
     chosen = [file for file in files if TEXT_FOLDER in file.relative_to(folder).parts] or files
-    if passed := len(files) - len(chosen):
+    if warn and (passed := len(files) - len(chosen)):
         logger.warning("Left out, as they are not in %s: %d .txt files.", TEXT_FOLDER, passed)
     return map(_plain, by_name(chosen).values())
 
