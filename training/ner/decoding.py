@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from training.ner.mentions import Mention, without_overlaps
 from training.ner.rules import RULES
-from training.ner.settings import Decoding, Reading
+from training.ner.settings import Reading
 from training.ner.tags import BEGINS, INSIDES
 from training.ner.words import Words
 
@@ -17,7 +17,9 @@ Spans = dict[tuple[int, int, str], float]
 UNLIKELY = 0.01
 
 
-def likely_spans(words: Words, probabilities: NDArray[np.float32], types: Sequence[str]) -> Spans:
+def likely_spans(
+    words: Words, probabilities: NDArray[np.float32], types: Sequence[str], least: float = 0
+) -> Spans:
     """A span opens, goes on from word to word, and closes. Its probability is the product.
 
     A word's `I` says that the word before it is in a mention that goes on. So what is left of
@@ -29,11 +31,12 @@ def likely_spans(words: Words, probabilities: NDArray[np.float32], types: Sequen
     opens = tagged - np.concatenate([nothing, carried])[: len(words)]
     goes_on = np.concatenate([carried / tagged[:-1].clip(1e-9), nothing])
     spans: Spans = {}
-    for first, kind in np.argwhere(opens >= UNLIKELY).tolist():
+    least = max(least, UNLIKELY)
+    for first, kind in np.argwhere(opens >= least).tolist():
         reached, last = float(opens[first, kind]), first
-        while reached >= UNLIKELY:
+        while reached >= least:
             further = reached * float(goes_on[last, kind])
-            if reached - further >= UNLIKELY:
+            if reached - further >= least:
                 spans[int(words.off0[first]), int(words.off1[last]), types[kind]] = (
                     reached - further
                 )
@@ -50,9 +53,6 @@ def tagged_spans(words: Words, probabilities: NDArray[np.float32], types: Sequen
         )
         for first, stop, kind in _runs(probabilities.argmax(axis=1).tolist())
     }
-
-
-DECODERS = {Decoding.SPANS: likely_spans, Decoding.TAGS: tagged_spans}
 
 
 def find_mentions(text: str, opinions: Sequence[Spans], reading: Reading) -> list[Mention]:

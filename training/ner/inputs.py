@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 
-from training.ner.decoding import DECODERS, Spans
+from training.ner.decoding import Spans, likely_spans, tagged_spans
+from training.ner.settings import Decoding
 from training.ner.tagger import Tagger
 from training.ner.windows import opening, windows
 from training.ner.words import split_words
@@ -81,11 +82,14 @@ class Inputs:
         logits[np.setdiff1d(np.arange(len(logits)), self.tagged()), 1:] = -torch.inf
         return list(logits.log_softmax(dim=1).split([len(words) for words in self.words]))
 
-    def spans(self, log_probabilities: Sequence[torch.Tensor]) -> Iterator[Spans]:
-        """For each text, what might be a mention."""
-        decode = DECODERS[self._tagger.reading.decoding]
+    def spans(self, log_probabilities: Sequence[torch.Tensor], least: float = 0) -> Iterator[Spans]:
+        """For each text, what might be a mention. Spans less likely than `least` may be absent."""
+        types, by_tag = self._tagger.types, self._tagger.reading.decoding == Decoding.TAGS
         for words, rows in zip(self.words, log_probabilities, strict=True):
-            yield decode(words, rows.exp().numpy(), self._tagger.types)
+            if by_tag:
+                yield tagged_spans(words, rows.exp().numpy(), types)
+            else:
+                yield likely_spans(words, rows.exp().numpy(), types, least)
 
     def _ids(self, example: int) -> Indices:
         (text, window), encoder = self._windows[example], self._tagger.model.encoder

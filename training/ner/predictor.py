@@ -54,10 +54,12 @@ class Predictor:
     def annotate(self, documents: Iterable[Document]) -> Iterator[Document]:
         """Each document with the mentions that are found in it. Only a few are held at a time."""
         limit = CHARACTERS_PER_TOKEN_OF_A_PASS * self._runtime.tokens_per_pass
+        # In a vote, a span that one tagger doubts still counts towards the mean.
+        least = self._reading.threshold if len(self._taggers) == 1 else 0
         for batch in batches(documents, limit, lambda document: len(document.text) + 20):
             texts = [document.text for document in batch]
             inputs = (Inputs(tagger, texts, self._runtime) for tagger in self._taggers)
-            opinions = [list(each.spans(each.log_probabilities())) for each in inputs]
+            opinions = [list(each.spans(each.log_probabilities(), least)) for each in inputs]
             for document, *spans in zip(batch, *opinions, strict=True):
                 found = find_mentions(document.text, spans, self._reading)
                 yield replace(document, mentions=tuple(found))

@@ -29,9 +29,11 @@ class Annotated:
     def predict(self) -> tuple[dict[str, list[Mention]], float]:
         """The mentions that the tagger finds in each document, and its mean loss."""
         by_text, read = self.inputs.log_probabilities(), self.inputs.tagged()
+        reading = self._tagger.reading
+        opinions = self.inputs.spans(by_text, reading.threshold)
         found = {
-            document.name: find_mentions(document.text, [spans], self._tagger.reading)
-            for document, spans in zip(self.documents, self.inputs.spans(by_text), strict=True)
+            document.name: find_mentions(document.text, [spans], reading)
+            for document, spans in zip(self.documents, opinions, strict=True)
         }
         return found, nll_loss(torch.cat(by_text)[read], torch.tensor(self.tags[read])).item()
 

@@ -67,3 +67,11 @@ def test_the_papers_rules_keep_the_offsets_true(marked, expected):
 def test_the_papers_rules_do_not_merge_types():
     mentions = [Mention(0, 3, "X", "tos"), Mention(4, 8, "Y", "seca")]
     assert RULES["es"].apply("tos seca", mentions) == mentions
+
+
+@given(st.integers(0, 10**6), st.floats(0, 1))
+def test_leaving_out_the_doubtful_spans_early_changes_no_other(seed, least):
+    rows = np.random.default_rng(seed).dirichlet([0.2] * 5, 30).astype(np.float32)
+    arguments = letters(30), rows, ["X", "Y"]
+    likely = {span: p for span, p in likely_spans(*arguments).items() if p >= least}
+    assert likely_spans(*arguments, least) == likely
