@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from transformers import AutoModelForTokenClassification
+from transformers import AutoConfig, AutoModelForTokenClassification
 
 from meda_core.errors import require
 from meda_core.tokenizer import TextEncoder
@@ -45,6 +45,10 @@ class Tagger:
             label2id={name: number for number, name in enumerate(tags)},
             meda_ner=asdict(settings.reading),
         )
+        earlier = AutoConfig.from_pretrained(settings.model).id2label or {}
+        if len(earlier) == len(tags) and earlier != dict(enumerate(tags)):
+            # The base's head has the right shape, so it was loaded, but it means other labels.
+            tagger.model.network.get_submodule("classifier").reset_parameters()  # type: ignore[operator]
         embeddings = tagger.model.network.get_input_embeddings()
         embeddings.requires_grad_(not settings.freeze_word_embeddings)
         return tagger

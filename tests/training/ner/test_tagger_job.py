@@ -11,6 +11,7 @@ from tests.training.ner.cases import cases, train, write_cases
 from training.ner.job import default_plan
 from training.ner.score_files import score_files
 from training.ner.settings import NER_PRESETS, NerSettings
+from training.ner.tagger import Tagger
 
 
 @pytest.fixture(scope="module")
@@ -94,3 +95,10 @@ def test_a_taggers_folder_holds_no_test_text_and_can_still_be_scored(tagger, tmp
     assert scores.items() <= json.loads((tagger / "results.json").read_text())["test"].items()
     with pytest.raises(UserError, match="needs a 'text'"):
         train(predictions, tmp_path / "out", tagger)
+
+
+@pytest.mark.parametrize(("types", "kept"), [(["MIDDEL", "SYGDOM"], True), (["A", "B"], False)])
+def test_a_base_that_is_a_tagger_keeps_its_head_only_for_the_same_types(tagger, types, kept):
+    old, new = Tagger.load(tagger), Tagger.new(NerSettings(model=str(tagger)), types)
+    assert new.types == types
+    assert new.model.network.classifier.weight.equal(old.model.network.classifier.weight) == kept
