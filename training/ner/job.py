@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from meda_core import cards
+from meda_core.errors import require
 from meda_core.files import write_text
 from training.loop import Loop
 from training.ner.data import AnnotatedData, read_annotated
@@ -46,6 +47,8 @@ def fit(
         runtime.adopt(tagger.model.network)
         splits = {"train": data.train, "validation": data.validation, "test": data.test}
         parts = {name: Annotated(tagger, each, runtime) for name, each in splits.items() if each}
+        for name, part in parts.items():
+            require(len(part.tags), f"The {name} texts are all blank. Give that part real ones.")
         losses = [note for name, part in parts.items() if (note := _loss_note(name, part))]
         for note in losses:
             logger.warning("%s", note)

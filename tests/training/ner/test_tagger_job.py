@@ -9,6 +9,7 @@ from meda_core.errors import UserError
 from tests.builders import FAMILIES
 from tests.training.ner.cases import cases, train, write_cases
 from training.ner.job import default_plan
+from training.ner.mentions import Document, Mention
 from training.ner.score_files import score_files
 from training.ner.settings import NER_PRESETS, NerSettings
 from training.ner.tagger import Tagger
@@ -102,3 +103,11 @@ def test_a_base_that_is_a_tagger_keeps_its_head_only_for_the_same_types(tagger, 
     old, new = Tagger.load(tagger), Tagger.new(NerSettings(model=str(tagger)), types)
     assert new.types == types
     assert new.model.network.classifier.weight.equal(old.model.network.classifier.weight) == kept
+
+
+@pytest.mark.parametrize("part", ["train", "validation", "test"])
+def test_a_part_of_blank_texts_is_named(tmp_path, model_of, part):
+    blank = [Document("blank", " \n", (Mention(0, 1, "X", " "),))]
+    splits = {"train": cases(2, 1), "validation": cases(2, 2), part: blank}
+    with pytest.raises(UserError, match=f"{part} texts are all blank"):
+        train(write_cases(tmp_path / "data", **splits), tmp_path / "out", model_of())
