@@ -34,7 +34,7 @@ def align(gold: Mentions, predicted: Mentions) -> Alignment:
     """Leaves out what the official scorer does: repeats, other documents and other labels."""
     labels = {each.label for mentions in gold.values() for each in mentions}
     name_in_gold = _finder(gold, lambda name: name.removesuffix(".txt"))
-    label_in_gold = _finder(labels, str.casefold)
+    label_in_gold = _finder(labels, lambda label: "_".join(label.casefold().split()))
     kept = defaultdict[str, list[Mention]](list)
     other_documents, other_labels = Counter[str](), Counter[str]()
     respelt: dict[str, tuple[str, str]] = {}
@@ -49,7 +49,10 @@ def align(gold: Mentions, predicted: Mentions) -> Alignment:
                 if name != given:
                     respelt.setdefault("File names are matched without .txt", (given, name))
                 if label != mention.label:
-                    respelt.setdefault("Labels are matched in any case", (mention.label, label))
+                    respelt.setdefault(
+                        "Labels are matched in any case, and with _ for a space",
+                        (mention.label, label),
+                    )
                     mention = replace(mention, label=label)
                 kept[name].append(mention)
 

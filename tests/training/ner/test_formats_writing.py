@@ -9,6 +9,7 @@ from training.ner.data import read_documents, read_mentions, write_mentions
 from training.ner.formats import OutputFormat
 from training.ner.formats.distemist import BREAK
 from training.ner.mentions import Document, Mention
+from training.ner.score_files import score_files
 
 CHARACTERS = 'ab é\u0301ﬁ😀"",;=#\\ \n\n\r\t\x0c\x85\u2028\xa0\ufeff'
 ONE = Document("d", "Har\nsvær\r\ngigt", (Mention(4, 14, "D", "svær\r\ngigt", 0.5),))
@@ -117,3 +118,10 @@ def test_brat_never_replaces_gold_or_predictions_that_were_added_to(tmp_path, mo
         stream.write("T2\tD 0 3\tHar\n")
     with pytest.raises(UserError, match="not meda's predictions"):
         write_mentions([ONE], tmp_path / "out", None, overwrite=True)
+
+
+def test_a_label_with_a_space_still_scores_from_brat(tmp_path):
+    document = Document("d", "kvalme", (Mention(0, 6, "side effect", "kvalme"),))
+    for name in ("gold.jsonl", "brat"):
+        write_mentions([document], tmp_path / name, None, overwrite=False)
+    assert score_files(tmp_path / "gold.jsonl", tmp_path / "brat")["f1"] == 1
