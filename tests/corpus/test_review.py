@@ -12,10 +12,12 @@ from corpus.cleaning import clean, is_current
 from corpus.document import document_id
 from corpus.dropped import dropped_paragraphs
 from corpus.export.folder import export
+from corpus.importing import import_files
 from corpus.removal import remove
 from corpus.search import search
 from corpus.settings.cleaning import CleanSettings
 from corpus.settings.export import ExportSettings, Format
+from corpus.settings.importing import ImportSettings
 from corpus.statistics import source_statistics
 from corpus.store import retire_documents
 from db import schema
@@ -232,3 +234,17 @@ def test_a_filled_database_of_revision_0005_gets_its_totals(database_url):
     with Database(database_url) as database:
         [row] = statistics(database)
     assert (row.paragraphs, row.tokens, row.dropped, row.not_cleaned) == (2, 3, {"debris": 1}, 1)
+
+
+def test_a_table_without_ids_keeps_its_exclusion_when_imported_again(database, tmp_path):
+    def write(*texts):
+        (tmp_path / "noter.csv").write_text("\n".join(["text", *texts]), encoding="utf-8")
+        import_files(database, ImportSettings(paths=(str(tmp_path / "noter.csv"),), source="kilde"))
+
+    write(A)
+    [(_, only)] = stored(database, "document_id")
+    decide(database, review.exclude, only)
+    with pytest.raises(UserError, match="1 excluded"):
+        exported(database, tmp_path)
+    write(B, A, C)
+    assert sorted(exported(database, tmp_path).values()) == sorted([[B], [C]])
