@@ -1,5 +1,6 @@
 """The socket, the token and the server's life."""
 
+import asyncio
 import errno
 import ipaddress
 import logging
@@ -11,9 +12,9 @@ from contextlib import suppress
 from urllib.parse import urlencode
 
 import uvicorn
+from starlette.types import ASGIApp, Message
 
 from meda.web.app import create_app
-from meda.web.pages import overview
 from meda.web.site import Site
 from meda_core.errors import UserError, require
 
@@ -62,10 +63,10 @@ def address(listener: socket.socket, token: str) -> str:
 def prepare(site: Site) -> uvicorn.Server:
     # A page gives up the interpreter at every row, and would wait 5 ms for indexing each time.
     sys.setswitchinterval(0.0001)
-    with suppress(UserError):
-        overview(site)  # Reads the indexes from disk before the first visitor has to.
+    app = create_app(site)
+    asyncio.run(_rehearse(app, site.token))
     config = uvicorn.Config(
-        create_app(site),
+        app,
         access_log=False,  # Addresses hold the token and what was searched for.
         log_level="error",
         lifespan="off",
@@ -83,3 +84,11 @@ def run(server: uvicorn.Server, listener: socket.socket) -> None:
     logger.info("Whoever has the address can read and review the corpus. Stop with Ctrl-C.")
     with suppress(KeyboardInterrupt):
         server.run([listener])
+
+
+async def _rehearse(app: ASGIApp, token: str) -> None:
+    """The first request builds the routes and reads indexes from disk. No visitor need wait."""
+    query = urlencode({"token": token}).encode()
+    scope = {"type": "http", "method": "GET", "path": "/", "query_string": query, "headers": []}
+    unread = asyncio.Queue[Message]()
+    await app(scope, unread.get, unread.put)
