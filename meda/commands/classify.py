@@ -24,13 +24,13 @@ from meda.commands.training_options import (
     TextColumn,
     announce,
 )
+from meda.defaults import with_defaults
 from meda.extras import require_train_extra
 from meda_core.base_models import DANISH_BASE
 from training.settings import (
     ClassifySettings,
     Device,
     Precision,
-    classify_defaults,
 )
 
 logger = logging.getLogger(__name__)
@@ -66,7 +66,7 @@ def train(
 ) -> None:
     """Train and score. Example: meda classify train data --model adapted --out model"""
     options = given(ClassifySettings, locals())
-    settings = ClassifySettings(**classify_defaults(model) | options)
+    settings = ClassifySettings(**with_defaults(ClassifySettings, options))
     require_train_extra()
     from training.classify import job
 

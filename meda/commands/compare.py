@@ -17,8 +17,8 @@ from meda.commands.training_options import (
     PrecisionName,
     TextColumn,
 )
+from meda.defaults import with_defaults
 from meda.extras import require_train_extra
-from meda_core.presets import preset_values
 from training.compare.settings import COMPARE_PRESETS, CompareSettings, Task
 
 logger = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def compare(
     Example: meda compare labelled --model adapted --model vectors --out comparison
     """
     options = given(CompareSettings, locals())
-    settings = CompareSettings(**preset_values(COMPARE_PRESETS, preset) | options)
+    settings = CompareSettings(**with_defaults(CompareSettings, options, preset))
     require_train_extra()
     from training.compare import formats, job
 

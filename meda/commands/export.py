@@ -9,9 +9,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from corpus.settings.export import EXPORT_PRESETS, NO_LICENCE, ExportSettings, Format
+from corpus.settings.export import NO_LICENCE, ExportSettings, Format
 from meda.commands.options import DatabaseUrl, Overwrite, RayAddress, given
-from meda_core.presets import preset_values
+from meda.defaults import with_defaults
 
 logger = logging.getLogger(__name__)
 YOUNG_OBJECTS = 200_000
@@ -71,9 +71,8 @@ def export(
     from meda_core.parallel import on_cluster
 
     gc.set_threshold(YOUNG_OBJECTS)
-    format = format or (Format.SHARDS if tokenizer else None)
     options = given(ExportSettings, locals())
-    settings = ExportSettings(**preset_values(EXPORT_PRESETS, preset) | options)
+    settings = ExportSettings(**with_defaults(ExportSettings, options, preset))
     with Database(db, create=False) as database, on_cluster(ray):
         if settings.format is Format.SHARDS:
             _import_transformers_without_torch()

@@ -21,11 +21,11 @@ from meda.commands.training_options import (
     Seed,
     announce,
 )
+from meda.defaults import with_defaults
 from meda.extras import require_train_extra
 from meda_core.base_models import MULTILINGUAL_BASE
-from meda_core.presets import preset_values
 from training.ner.formats import OutputFormat
-from training.ner.settings import NER_PRESETS, Decoding, NerSettings
+from training.ner.settings import Decoding, NerSettings
 from training.settings import Device, Precision
 
 app = Typer(name="ner", help="Find mentions of diseases and other entities.", no_args_is_help=True)
@@ -71,7 +71,7 @@ def train(
 ) -> None:
     """Train and score. Example: meda ner train data --model adapted --out tagger"""
     options = given(NerSettings, locals())
-    settings = NerSettings(**preset_values(NER_PRESETS, preset) | options)
+    settings = NerSettings(**with_defaults(NerSettings, options, preset))
     require_train_extra()
     from training.ner import job
 

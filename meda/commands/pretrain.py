@@ -20,10 +20,9 @@ from meda.commands.training_options import (
     Seed,
     announce,
 )
+from meda.defaults import with_defaults
 from meda.extras import require_train_extra
-from meda_core.presets import preset_values
 from training.settings import (
-    PRETRAIN_PRESETS,
     PretrainSettings,
 )
 
@@ -61,7 +60,7 @@ def pretrain(
 ) -> None:
     """Adapt a model to the corpus. Example: meda pretrain shards --out adapted"""
     options = given(PretrainSettings, locals())
-    settings = PretrainSettings(**preset_values(PRETRAIN_PRESETS, preset) | options)
+    settings = PretrainSettings(**with_defaults(PretrainSettings, options, preset))
     require_train_extra()
     from training.pretrain import job
 
