@@ -20,7 +20,7 @@ class Inputs:
     def __init__(self, tagger: Tagger, texts: Sequence[str], runtime: Runtime) -> None:
         self._tagger, self._runtime = tagger, runtime
         model, reading = tagger.model, tagger.reading
-        room = min(reading.window, model.max_length) - 2
+        room = tagger.window - 2
         self.words = split_words(texts, model.encoder, spacing=model.spacing, room=room)
         self._starts = np.cumsum([0, *map(len, self.words)])
         self._windows = [

@@ -42,7 +42,7 @@ class Predictor:
             )
             if tagger.reading.truncate:
                 logger.warning(
-                    "%s reads only the first %d subwords of a text.", folder, tagger.reading.window
+                    "%s reads only the first %d subwords of a text.", folder, tagger.window
                 )
             self._runtime.freeze(tagger.model.network)
 

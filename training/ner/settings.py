@@ -1,6 +1,6 @@
 """The settings of a tagger. Free of torch, so the command line can show them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -8,6 +8,9 @@ from meda_core.base_models import MULTILINGUAL_BASE
 from meda_core.errors import require
 from training.ner.rules import RULES
 from training.settings import TrainSettings
+
+SPAN_THRESHOLD = 0.35
+"""F1 is highest with the spans whose probability is over about half of that F1."""
 
 
 class Decoding(StrEnum):
@@ -48,8 +51,8 @@ class NerSettings(TrainSettings):
     truncate: bool = False
     """Read only the first window of each text."""
     decoding: Decoding = Decoding.SPANS
-    threshold: float = 0.35
-    """The least probability of a span that is reported."""
+    threshold: float | None = None
+    """The least confidence of a mention. Default: `SPAN_THRESHOLD` for spans, and 0 for tags."""
     rules: str | None = None
     """The language whose post-processing rules apply."""
 
@@ -60,7 +63,14 @@ class NerSettings(TrainSettings):
 
     @property
     def reading(self) -> Reading:
-        return Reading(**{field.name: getattr(self, field.name) for field in fields(Reading)})
+        usual = SPAN_THRESHOLD if self.decoding == Decoding.SPANS else 0.0
+        return Reading(
+            window=self.window,
+            truncate=self.truncate,
+            decoding=self.decoding,
+            threshold=usual if self.threshold is None else self.threshold,
+            rules=self.rules,
+        )
 
 
 NER_PRESETS: dict[str, dict[str, Any]] = {
@@ -77,7 +87,6 @@ NER_PRESETS: dict[str, dict[str, Any]] = {
         "window": 512,
         "truncate": True,
         "decoding": Decoding.TAGS,
-        "threshold": 0.0,
         "rules": "es",
     }
 }

@@ -8,7 +8,7 @@ from typing import Any, Self
 from transformers import AutoConfig, AutoModelForTokenClassification
 
 from meda_core.errors import require
-from meda_core.tokenizer import TextEncoder
+from meda_core.tokenizer import TextEncoder, loading
 from training.models import load_model
 from training.ner.settings import NerSettings, Reading
 from training.ner.tags import BEGINS, tag_names
@@ -32,6 +32,7 @@ class Tagger:
             f"{name} was not made by meda. Fine-tune it with `meda ner train`.",
         )
         self.reading = Reading(**found.meda_ner)
+        self.window = min(self.reading.window, self.model.max_length)
         self.types = [tag[2:] for _, tag in sorted((found.id2label or {}).items())][BEGINS]
         self.forward = Forward(self.model, pooled=False)
 
@@ -45,7 +46,8 @@ class Tagger:
             label2id={name: number for number, name in enumerate(tags)},
             meda_ner=asdict(settings.reading),
         )
-        earlier = AutoConfig.from_pretrained(settings.model).id2label or {}
+        with loading("model", settings.model):
+            earlier = AutoConfig.from_pretrained(settings.model).id2label or {}
         if len(earlier) == len(tags) and earlier != dict(enumerate(tags)):
             # The base's head has the right shape, so it was loaded, but it means other labels.
             tagger.model.network.get_submodule("classifier").reset_parameters()  # type: ignore[operator]

@@ -111,3 +111,9 @@ def test_a_part_of_blank_texts_is_named(tmp_path, model_of, part):
     splits = {"train": cases(2, 1), "validation": cases(2, 2), part: blank}
     with pytest.raises(UserError, match=f"{part} texts are all blank"):
         train(write_cases(tmp_path / "data", **splits), tmp_path / "out", model_of())
+
+
+def test_the_threshold_follows_the_decoding_that_overrides_the_presets():
+    preset = NER_PRESETS["distemist-mbert"]
+    assert NerSettings(**preset).reading.threshold == 0
+    assert NerSettings(**preset | {"decoding": "spans"}).reading.threshold == 0.35
