@@ -91,7 +91,8 @@ class Embed(Training):
         return [self.data]
 
     def sources(self, context: Context) -> dict[str, Any]:
-        text = self.checksums.of(files_under(self.data.path), self._text_checksum)
+        folder = self.data.path
+        text = self.checksums.of(folder, files_under(folder), self._text_checksum)
         return self.settings.recipe() | {"data": text}
 
     def check(self, context: Context) -> None:

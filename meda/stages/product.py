@@ -74,7 +74,7 @@ class Product(Stage):
 
     def output(self) -> str:
         """A checksum that stands for the finished output. Empty if there is none."""
-        return self.checksums.of(files_under(self.path))
+        return self.checksums.of(self.path, files_under(self.path))
 
     @cached_property
     def receipt(self) -> Receipt:
@@ -133,7 +133,7 @@ class Product(Stage):
         """A file of mentions does not hold their texts, so the texts near it count too."""
         near = [data.path.parent, data.path.parent / "../text_files"] * self._has_texts_apart(data)
         texts = (file for place in near for file in files_under(place) if file.suffix == ".txt")
-        return self.checksums.of([*files_under(data.path), *texts])
+        return self.checksums.of(data.path, [*files_under(data.path), *texts])
 
     def _has_texts_apart(self, data: Input) -> bool:
         if self.kind not in ("ner", "compare") or not data.path.is_file():
@@ -146,7 +146,7 @@ class Product(Stage):
         """A hub name stands for itself. A model's card and records play no part."""
         files = sorted(model.path.glob("[!.]*"))
         parts = [f for f in files if f.suffix not in _RECORDS and f.name != "results.json"]
-        return self.checksums.of(parts or [model.path]) or model.typed
+        return self.checksums.of(model.path, parts or [model.path]) or model.typed
 
     def _write(self, sources: dict[str, Any], output: str, result: str) -> None:
         if is_leader():

@@ -42,16 +42,22 @@ class Checksums:
         self._known = known
         self.used: dict[str, str] = {}
 
-    def of(self, files: Iterable[Path], compute: Callable[[], str] | None = None) -> str:
-        """Empty for no files."""
+    def of(
+        self, root: Path, files: Iterable[Path], compute: Callable[[], str] | None = None
+    ) -> str:
+        """Empty for no files. Their places under `root` count, since a folder can name a split."""
+
+        def name(file: Path) -> str:
+            return file.name if file == root else os.path.relpath(file, root)
+
         states = [(file, file.stat()) for file in files if file.is_file()]
         if not states:
             return ""
         stamp = value_checksum(
-            [(file.name, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for file, s in states]
+            [(name(f), s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for f, s in states]
         )
         if stamp not in self._known:
-            contents = ((file.name, file_checksum(file)) for file, _ in states)
+            contents = ((name(file), file_checksum(file)) for file, _ in states)
             self._known[stamp] = compute() if compute else value_checksum(list(contents))
         self.used[stamp] = self._known[stamp]
         return self.used[stamp]

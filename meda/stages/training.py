@@ -43,7 +43,7 @@ class Training(Product):
         return OtherRunError
 
     def output(self) -> str:
-        return self.checksums.of([self.path / RESULTS]) if self._has_parts() else ""
+        return self.checksums.of(self.path, [self.path / RESULTS]) if self._has_parts() else ""
 
     def is_unfinished(self) -> bool:
         return (self.path / self.marker).exists() and not (self.path / RESULTS).exists()

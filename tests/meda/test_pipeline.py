@@ -14,7 +14,7 @@ from db.tables import documents
 from meda.stages import training
 from meda_core.errors import UserError
 from tests.builders import SAMPLE, sentences
-from tests.meda.projects import ran, run
+from tests.meda.projects import project, ran, run
 from tests.meda.test_commands import without
 
 
@@ -231,3 +231,15 @@ def test_a_project_run_from_elsewhere_uses_the_database_beside_it(meda, tmp_path
     meda("import", SAMPLE / "site/robots.txt", "--source", "fremmed")
     output = meda("run", "p/meda.toml").stdout
     assert ("egen" in output, "fremmed" in output) == (True, False)
+
+
+def test_a_file_that_moves_to_another_split_is_a_change(tmp_path):
+    for name in ("cases/test/a.conll", "cases/test/b.conll", "cases/train/c.conll"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    [tagger] = project(tmp_path, "ner.data = 'cases'").stages
+    seen = {tagger.data_checksum(tagger.data)}
+    for old, new in (("test/b.conll", "train/b.conll"), ("test", "dev")):
+        (tmp_path / "cases" / old).rename(tmp_path / "cases" / new)
+        seen.add(tagger.data_checksum(tagger.data))
+    assert len(seen) == 3
