@@ -8,6 +8,7 @@ from meda.stages.product import Input
 from meda.stages.stage import Context
 from meda.stages.training import Training
 from training.compare.settings import CompareSettings
+from training.embed.paths import NOTES
 from training.ner.settings import NerSettings
 from training.settings import ClassifySettings, TrainSettings
 
@@ -39,6 +40,10 @@ class FineTuning(Training):
 class Classify(FineTuning):
     kind = "classify"
     settings: ClassifySettings
+
+    def parts(self) -> list[str]:
+        is_lstm = (self.path / NOTES).exists()
+        return ["model.safetensors", "config.json"] if is_lstm else super().parts()
 
     def check(self, context: Context) -> None:
         from training.classify.data import read_labelled
@@ -75,7 +80,6 @@ class Ner(FineTuning):
 class Compare(Training):
     kind = "compare"
     marker = "comparison.json"
-    parts = ()
     settings: CompareSettings
     rows: list[tuple[str, Input]]
     """Each model, after `NAME=` if the user named its row."""
@@ -83,6 +87,9 @@ class Compare(Training):
 
     def inputs(self) -> list[Input]:
         return [*(model for _, model in self.rows), *self.data]
+
+    def parts(self) -> list[str]:
+        return []
 
     def output(self) -> str:
         return super().output() if (self.path / "report.html").exists() else ""

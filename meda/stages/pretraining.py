@@ -83,7 +83,6 @@ class Pretrain(Training):
 class Embed(Training):
     kind = "embed"
     marker = NOTES
-    parts = (f"{STEM}.bin", f"{STEM}.vec")
     settings: EmbedSettings
     data: Input
 
@@ -106,6 +105,9 @@ class Embed(Training):
         from training.embed import job
 
         return job.summary(job.train_vectors(self.data.path, self.path, self.settings))
+
+    def parts(self) -> list[str]:
+        return [f"{STEM}.bin", f"{STEM}.vec"]
 
     def other_work(self) -> type[UserError]:
         from training.embed.job import OtherVectorsError

@@ -108,9 +108,12 @@ class Product(Stage):
             )
         for each in self.inputs():
             if (stage := each.stage) and stage not in context.due:
+                remedy = f"First type `meda run --only {stage.name}`."
+                if is_made := stage.output():
+                    remedy = f"Put it back, or move {stage.path} away to have all of it made again."
                 require(
-                    stage.output() if each.path == stage.path else each.path.exists(),
-                    f"{each.path} has not been made. First type `meda run --only {stage.name}`.",
+                    is_made if each.path == stage.path else each.path.exists(),
+                    f"{each.path} {'is gone' if is_made else 'has not been made'}. {remedy}",
                 )
 
     def run(self, context: Context) -> str:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import ClassVar
 
 from meda.extras import require_train_extra
 from meda.stages.product import Input, Product, is_leader
@@ -27,14 +26,16 @@ def is_team() -> bool:
 @dataclass(kw_only=True, eq=False)
 class Training(Product):
     marker = "run.json"
-    parts: ClassVar[tuple[str, ...]] = ("model.safetensors",)
-    """The files that a finished output has, besides its results."""
     frozen: bool
     """Keep it as it is, once it is finished."""
 
     def train(self) -> str:
         """Starts, resumes or just looks up the job, and returns its summary."""
         raise NotImplementedError
+
+    def parts(self) -> list[str]:
+        """The files that a finished output has, besides its results."""
+        return ["model.safetensors", "config.json", "tokenizer.json"]
 
     def other_work(self) -> type[UserError]:
         """What the job raises for a folder with work from other settings or data."""
@@ -76,7 +77,7 @@ class Training(Product):
         return "" if is_team() else self.train()
 
     def _has_parts(self) -> bool:
-        return all((self.path / name).exists() for name in self.parts)
+        return all((self.path / name).exists() for name in self.parts())
 
     def _make_room(self, context: Context, cause: str) -> None:
         if self.is_guarded(context):

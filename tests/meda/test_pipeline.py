@@ -78,9 +78,22 @@ def test_a_rerun_redoes_only_what_a_change_affects_and_keeps_earlier_models(tmp_
     ]
     assert (tmp_path / "output/vectors.1/vectors.bin").exists()
 
-    (tmp_path / "output/classifier/model.safetensors").unlink()
+    for name in ("model.safetensors", "config.json", "tokenizer.json"):
+        (tmp_path / "output/classifier" / name).unlink()
+        assert list(ran(run(tmp_path, settings))) == ["classifier"]
+        assert (tmp_path / "output/classifier" / name).exists()
+
+    settings = settings.replace('"labelled"', '"labelled", model = "vectors"')
     assert list(ran(run(tmp_path, settings))) == ["classifier"]
-    assert "classifier" in models_in(tmp_path)
+    assert ran(run(tmp_path, settings)) == {}
+
+
+def test_a_deleted_epoch_is_named_and_not_trained_again_unasked(tmp_path, settings):
+    settings = settings.replace("max_steps = 2", "epochs = 1, keep_epochs = 1")
+    run(tmp_path, settings, until="pretrain")
+    shutil.rmtree(tmp_path / "output/adapted/epoch-1")
+    with pytest.raises(UserError, match=r"epoch-1 is gone\. Put it back"):
+        run(tmp_path, settings.replace('"labelled"', '"labelled", model = "adapted/epoch-1"'))
 
 
 def test_outputs_without_receipts_are_taken_over_and_not_trained_again(tmp_path, settings):
