@@ -118,9 +118,12 @@ def _idle(stage: Stage, reason: str, context: Context) -> str:
 
 
 def _database_beside(settings: Path) -> str | None:
-    """A project that is run from another folder must not take that folder's corpus for its own."""
+    """A project has the same corpus from whichever folder it is run, and shares it with no other.
+
+    Only if it has none yet does one that lies in the current folder serve.
+    """
     file = settings.with_name("meda.db")
-    return f"sqlite:///{file}" if file.exists() else None
+    return f"sqlite:///{file}" if file.exists() or not Path(file.name).exists() else None
 
 
 def _refuse_sample(project: Project, context: Context) -> None:

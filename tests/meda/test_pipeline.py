@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from corpus import review
 from db.database import Database
 from db.tables import documents
+from meda.pipeline import RunOptions, run_project
 from meda.stages import training
 from meda_core.errors import UserError
 from tests.builders import SAMPLE, sentences
@@ -256,3 +257,15 @@ def test_a_file_that_moves_to_another_split_is_a_change(tmp_path):
         (tmp_path / "cases" / old).rename(tmp_path / "cases" / new)
         seen.add(tagger.data_checksum(tagger.data))
     assert len(seen) == 3
+
+
+def test_projects_first_run_from_elsewhere_get_a_database_each(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("MEDA_DB", raising=False)
+    for name in "pq":
+        (tmp_path / name).mkdir()
+        write_corpus(tmp_path / name, 3)
+        settings = f"import = {{paths = 'a.jsonl', source = 'kilde-{name}'}}"
+        output = "".join(run_project(project(Path(name), settings), RunOptions()))
+    assert "kilde-p" not in output
+    assert sorted(file.parent.name for file in tmp_path.rglob("meda.db")) == ["p", "q"]
