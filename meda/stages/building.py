@@ -57,6 +57,12 @@ class Builder:
     def _import(self, table: Table) -> None:
         settings = table.settings(ImportSettings)
         paths = tuple(self._find.file(path).location for path in settings.paths)
+        for path in paths:
+            require(
+                not self._out.resolve().is_relative_to(Path(path).resolve()),
+                f"{table.where}: {path} holds the folder {self._out}, so each run would import "
+                "the last one's exports. Keep the documents in a folder of their own.",
+            )
         stage = Import(name=settings.source, settings=replace(settings, paths=paths))
         self._cleaning.feeders.append(stage)
 

@@ -98,6 +98,7 @@ def test_a_preset_s_model_wins_over_the_adapted_one(tmp_path):
         ("[pretrain]\nepochs = 'ti'", r"\[pretrain\]: Expected `int.*`epochs`"),
         ("[pretrain]\nepochs = 0", r"\[pretrain\]: epochs must be above 0"),
         ("[[import]]\npaths = ['a']", "missing required field `source`"),
+        ("[[import]]\npaths = '.'\nsource = 'a'", "would import the last one's exports"),
         ("[classify]", 'data = "FOLDER"'),
         ("[compare]\ndata = 'a'", "name the models"),
         ("[[clean]]", r"write clean once"),
