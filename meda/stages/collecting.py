@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -84,7 +85,25 @@ class Import(Stage):
 
         summary = import_files(context.database(), self.settings)
         summary.require_complete()
-        return str(summary)
+        return f"{summary}\n{self.skip(context)}".rstrip()
+
+    def skip(self, context: Context) -> str:
+        """An import never deletes, so the user is told what is left of deleted files."""
+        import sqlalchemy as sa
+
+        from db.tables import imported_files
+
+        query = sa.select(imported_files.c.path).filter_by(source=self.settings.source)
+        with context.database().read() as connection:
+            paths = sorted(connection.scalars(query))
+        folders = tuple(f"{Path(path).resolve()}{os.sep}" for path in self.settings.paths)
+        gone = [path for path in paths if path.startswith(folders) and not os.path.lexists(path)]
+        if not gone:
+            return ""
+        return (
+            f"The text of deleted files ({len(gone):,}) is still in the corpus. To take it out, "
+            f"name them to `meda remove`, as in: meda remove {shlex.quote(gone[0])}"
+        )
 
 
 @dataclass(kw_only=True, eq=False)

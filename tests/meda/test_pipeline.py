@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -269,3 +271,15 @@ def test_projects_first_run_from_elsewhere_get_a_database_each(tmp_path, monkeyp
         output = "".join(run_project(project(Path(name), settings), RunOptions()))
     assert "kilde-p" not in output
     assert sorted(file.parent.name for file in tmp_path.rglob("meda.db")) == ["p", "q"]
+
+
+def test_a_deleted_file_is_named_until_its_text_is_removed(meda, tmp_path):
+    (tmp_path / "noter").mkdir()
+    for number in range(2):
+        (tmp_path / f"noter/note {number}.txt").write_text(sentences()[number])
+    settings = "import = {paths = 'noter', source = 'noter'}"
+    assert "deleted" not in run(tmp_path, settings)
+    (tmp_path / "noter/note 1.txt").unlink()
+    command = re.search(r"deleted files \(1\).*as in: meda (.+)", run(tmp_path, settings))[1]
+    meda(*shlex.split(command))
+    assert "deleted" not in run(tmp_path, settings)
