@@ -39,9 +39,11 @@ class Crawl(Stage):
         arguments = ["crawl", *self._due(context), f"--settings={self.settings_file}"]
         # Not as an argument, where other users could read its password.
         address = {"MEDA_DB": context.database_url} if context.database_url else {}
+        # With -P, a script of the user's such as db.py cannot stand in for a module.
+        modules = {"PYTHONPATH": os.pathsep.join(sys.path)}
         crawl = subprocess.run(
-            [sys.executable, "-m", "meda", *arguments],
-            env=os.environ | address,
+            [sys.executable, "-P", "-m", "meda", *arguments],
+            env=os.environ | address | modules,
             stdout=subprocess.PIPE,
             text=True,
         )

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from corpus import review
 from db.database import Database
 from db.tables import documents
+from meda.loopback import serve_folder
 from meda.pipeline import RunOptions, run_project
 from meda.stages import training
 from meda_core.errors import UserError
@@ -283,3 +284,11 @@ def test_a_deleted_file_is_named_until_its_text_is_removed(meda, tmp_path):
     command = re.search(r"deleted files \(1\).*as in: meda (.+)", run(tmp_path, settings))[1]
     meda(*shlex.split(command))
     assert "deleted" not in run(tmp_path, settings)
+
+
+def test_the_crawl_runs_none_of_the_scripts_in_the_project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "crawler.py").write_text("raise SystemExit(3)")
+    with serve_folder(SAMPLE / "site", 0) as address:
+        settings = f"crawl.sources = 'netdoktor'\nsources.netdoktor.base_url = '{address}'"
+        assert list(ran(run(tmp_path, settings, until="crawl"))) == ["crawl"]
