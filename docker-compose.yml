@@ -23,6 +23,8 @@ x-meda: &meda
     # Passed on from the shell or .env, if they are set there.
     MEDA_SAMPLE_MODEL:
     MEDA_TOKEN:
+    MEDA_CONTACT:
+    HF_HUB_OFFLINE:
     HF_ENDPOINT:
     HF_TOKEN:
   volumes:

@@ -132,3 +132,9 @@ def test_a_fresh_clone_runs_the_sample_and_a_later_project_holds_none_of_it(tmp_
             assert ("noter" in overview, "netdoktor" in overview) == (True, False)
     password = (tmp_path / "secrets/password").read_text()
     assert not any(password in log.read_text() for log in tmp_path.glob("*.log"))
+
+
+def test_the_users_variables_reach_the_pipeline(tmp_path):
+    given = {"MEDA_CONTACT": "a@example.org", "HF_HUB_OFFLINE": "1"}
+    pipeline = compose_config(tmp_path, **given)["services"]["pipeline"]
+    assert given.items() <= pipeline["environment"].items()

@@ -83,3 +83,9 @@ def test_the_dockerfile_passes_the_linters(tmp_path):
     script = "\n".join(re.findall(r"^RUN(?: +--\S+)* +(.+)", DOCKERFILE, re.MULTILINE))
     shellcheck = [program("shellcheck"), "--shell=sh", "-"]
     subprocess.run(shellcheck, input=script, text=True, check=True)
+
+
+def test_a_clone_on_windows_keeps_the_line_ends_of_the_services_script():
+    [script] = tracked("deploy/meda-service")
+    command = ["git", "-c", "core.autocrlf=true", "cat-file", "--filters", f":{script}"]
+    assert b"\r" not in subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
