@@ -70,13 +70,7 @@ def _array(numbers: list[int]) -> sa.ColumnElement[Any]:
 
 
 def _copy(connection: sa.Connection, target: str, rows: Iterable[Sequence[Any]]) -> None:
-    import psycopg
-
-    statement = f"COPY {target} FROM STDIN"
     driver: Any = connection.connection.driver_connection
-    try:
-        with driver.cursor() as cursor, cursor.copy(statement) as copy:
-            for row in rows:
-                copy.write_row(row)
-    except psycopg.OperationalError as error:
-        raise sa.exc.OperationalError(statement, None, error) from error
+    with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)

@@ -1,33 +1,23 @@
 """Connections, transactions and locks that behave alike on SQLite and PostgreSQL."""
 
 import os
-import secrets
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
 from sqlalchemy.dialects import postgresql, sqlite
 
 from db import leases, schema
+from db.engines import parse_url, postgresql_engine, sqlite_engine
+from db.failures import DAMAGED, failure
 from db.leases import lock_key
-from meda_core.errors import UserError, first_line, require
+from meda_core.errors import UserError, require
 
 DEFAULT_URL = "sqlite:///meda.db"
 BUSY_TIMEOUT_SECONDS = 120
-_PRAGMAS = (
-    "journal_mode=WAL",
-    "synchronous=NORMAL",
-    "foreign_keys=ON",
-    "secure_delete=ON",  # Text that is removed, replaced or masked is overwritten in the file.
-)
-# Either end of a connection gives up after about a minute, if the other machine has vanished.
-_KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
-_TIMEOUTS = {"connect_timeout": 30, "tcp_user_timeout": 60_000}
-_URL_FORMS = "Use sqlite:///FILE or postgresql://USER@HOST/NAME."
 
 
 class NoCorpusError(UserError):
@@ -45,16 +35,15 @@ class Database:
     """
 
     def __init__(self, url: str | None = None, *, create: bool = True) -> None:
-        parsed = _parse(url or os.environ.get("MEDA_DB") or DEFAULT_URL)
+        parsed = parse_url(url or os.environ.get("MEDA_DB") or DEFAULT_URL)
         self._file = None
         if parsed.get_backend_name() == "sqlite":
-            require(parsed.database not in (None, "", ":memory:"), f"Name a file. {_URL_FORMS}")
             self._file = Path(str(parsed.database)).expanduser().resolve()
             if not (create or self._file.exists()):
                 raise NoCorpusError(self._file)
-            self._engine = _sqlite_engine(self._file)
+            self._engine = sqlite_engine(self._file, BUSY_TIMEOUT_SECONDS)
         else:
-            self._engine = _postgresql_engine(parsed)
+            self._engine = postgresql_engine(parsed)
         self.name = str(self._file or parsed.set(query={}))
         """How messages refer to the database. It never holds the password."""
         self.is_server = self._file is None
@@ -131,24 +120,25 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
-        except sa.exc.DBAPIError as error:
-            is_outage = type(error) in (sa.exc.OperationalError, sa.exc.DatabaseError)
-            if not (is_outage or error.connection_invalidated):
-                raise
-            cause = first_line(error.orig or error)
-            raise UserError(
-                f"Cannot use the database {self.name}: {cause}. "
-                "Check --db or MEDA_DB, the server and the free disk space."
-            ) from error
+        except (sa.exc.IntegrityError, sa.exc.DataError):
+            raise  # These are meda's own faults.
+        except (sa.exc.DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
+            raise failure(self.name, getattr(error, "orig", error)) from error
 
     def _migrate(self, create: bool) -> None:
         with self.read() as connection:
-            revision = schema.stored_revision(connection)
+            revision = schema.checked_revision(connection, self.name)
+            if self._file:
+                _require_whole_pages(connection, self._file)
         if not (create or revision):
             raise NoCorpusError(self.name)
+        if self._file:
+            # This changes the file, so it waits until the file is known to be meda's.
+            with self._connect() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         if revision != schema.latest_revision():
             with self.write() as connection:
-                schema.upgrade(connection, self.name)
+                schema.upgrade(connection)
 
 
 def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
@@ -156,58 +146,11 @@ def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgr
     return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
-def _parse(url: str) -> sa.URL:
-    try:
-        parsed = sa.make_url(url)
-    except (sa.exc.ArgumentError, ValueError):
-        raise UserError(f"The database address is not a URL. {_URL_FORMS}") from None
-    backend = parsed.get_backend_name()
+def _require_whole_pages(connection: sa.Connection, file: Path) -> None:
+    """SQLite notices a missing page, but fills up a last page that is cut short with zeros."""
+    part = file.stat().st_size % connection.exec_driver_sql("PRAGMA page_size").scalar_one()
+    log = Path(f"{file}-wal")  # After a full disk, the whole page is still there.
     require(
-        backend in ("sqlite", "postgresql", "postgres"),
-        f"meda cannot use a {backend} database. {_URL_FORMS}",
+        not part or (log.exists() and log.stat().st_size),
+        f"Cannot use the database {file}. {DAMAGED}",
     )
-    return parsed
-
-
-def _sqlite_engine(file: Path) -> sa.Engine:
-    if not file.exists():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch(mode=0o600)
-    if file.is_file() and not file.stat().st_size:
-        file.chmod(0o600)  # SQLite gives its -wal and -shm files the same permissions.
-    engine = sa.create_engine(
-        sa.URL.create("sqlite", database=str(file)),
-        connect_args={"timeout": BUSY_TIMEOUT_SECONDS, "isolation_level": None},
-        hide_parameters=True,
-    )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        for pragma in _PRAGMAS:
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
-def _postgresql_engine(url: sa.URL) -> sa.Engine:
-    # It names the holder of a lease. The server would cut off what is over 63 bytes.
-    name = f"meda-{secrets.token_hex(6)} (process {os.getpid()} on {socket.gethostname()})"
-    defaults = {key: n for key, n in (_KEEPALIVES | _TIMEOUTS).items() if key not in url.query}
-    try:
-        engine = sa.create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            connect_args={**defaults, "application_name": name},
-            hide_parameters=True,
-            pool_pre_ping=True,  # The server may have restarted.
-        )
-    except ImportError as error:
-        raise UserError(
-            "PostgreSQL needs the postgres extra: run `pip install '.[postgres]'` in meda's clone."
-        ) from error
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        connection.execute("; ".join(f"SET tcp_{key} = {n}" for key, n in _KEEPALIVES.items()))
-        connection.commit()
-
-    return engine

@@ -88,6 +88,11 @@ def test_the_address_comes_from_the_environment_and_the_file_is_private(tmp_path
         ("sqlite://", "Name a file"),
         ("sqlite:///{folder}/notes.txt", "not a database"),
         ("postgresql://me:hemmelig@/x?host={folder}", "Cannot use the database"),
+        ("postgresql://me:hemmelig@/x?host={folder}&sslmod=require", "sslmod"),
+        ("postgresql://me:hemmelig@/x?host={folder}&port=x", "non-integer port"),
+        ("postgresql://me:x@hemmelig@/x?host={folder}", "write @ as %40"),
+        ("postgresql://me@:5432/x?password=x@hemmelig&host={folder}", "write @ as %40"),
+        ("sqlite:///{folder}", "is a folder"),
     ],
 )
 def test_a_bad_address_names_the_cause_and_hides_the_password(tmp_path, url, cause):
