@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -37,6 +37,8 @@ class Database:
     def __init__(self, url: str | None = None, *, create: bool = True) -> None:
         parsed = parse_url(url or os.environ.get("MEDA_DB") or DEFAULT_URL)
         self._file = None
+        self._lock_holders: set[Any] = set()
+        """The driver's own connections, which unlike SQLAlchemy's never connect again."""
         if parsed.get_backend_name() == "sqlite":
             self._file = Path(str(parsed.database)).expanduser().resolve()
             if not (create or self._file.exists()):
@@ -81,6 +83,9 @@ class Database:
             else:
                 # Taking turns here too rules out deadlocks between a crawl and `clean`.
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(lock_key("write"))))
+                # A lock ends with its connection, so after a restart another may be at the job.
+                for holder in list(self._lock_holders):
+                    holder.execute("SELECT 1")
             yield connection
             connection.commit()
 
@@ -107,13 +112,16 @@ class Database:
             take = sa.func.pg_advisory_lock if wait else sa.func.pg_try_advisory_lock
             if connection.scalar(sa.select(take(lock_key(job)))) is False:
                 raise busy
+            self._lock_holders.add(holder := connection.connection.driver_connection)
             try:
                 leases.clear_expired(connection)
                 if leases.holder(connection, job):
                     raise busy
                 yield
             finally:
-                connection.execute(sa.select(sa.func.pg_advisory_unlock(lock_key(job))))
+                self._lock_holders.remove(holder)
+                with suppress(sa.exc.SQLAlchemyError):  # A broken connection holds no lock.
+                    connection.execute(sa.select(sa.func.pg_advisory_unlock(lock_key(job))))
 
     @contextmanager
     def _connect(self) -> Iterator[sa.Connection]:

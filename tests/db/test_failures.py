@@ -110,3 +110,15 @@ def test_a_server_that_is_not_set_up_for_meda_names_the_remedy(database_url, pos
     ]:
         with pytest.raises(UserError, match=remedy):
             Database(url)
+
+
+@on_postgresql
+def test_a_job_whose_lock_went_with_a_restart_writes_no_more(database, database_url):
+    others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    with database.lock("clean"):
+        run(database_url, f"SELECT pg_terminate_backend(pid, 60000) FROM {others}")
+        for _ in range(2):
+            with pytest.raises(UserError, match="command again"), database.write() as connection:
+                fill(connection)
+    with database.lock("clean"), database.write() as connection:
+        fill(connection)
