@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -24,17 +25,18 @@ class Cost:
         )
 
 
-def measure(*command: object) -> Cost:
+def measure(*command: object, folder: Path | None = None) -> Cost:
     before, started, peak = _child_cpu_seconds(), time.monotonic(), 0
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
-        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=log)
+        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=log, cwd=folder)
         status = None
         while status is None:
             with contextlib.suppress(psutil.Error):
                 tree = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in tree))
             with contextlib.suppress(psutil.TimeoutExpired):
-                status = process.wait(0.2)
+                # A short command is sampled often, or its peak would be missed.
+                status = process.wait(min(0.01 + (time.monotonic() - started) / 20, 0.2))
         seconds = time.monotonic() - started
         output.seek(0)
         log.seek(0)
@@ -43,8 +45,8 @@ def measure(*command: object) -> Cost:
         return Cost(seconds, _child_cpu_seconds() - before, peak, output.read().strip())
 
 
-def meda(*arguments: object) -> Cost:
-    return measure(sys.executable, "-m", "meda", *arguments)
+def meda(*arguments: object, folder: Path | None = None) -> Cost:
+    return measure(sys.executable, "-m", "meda", *arguments, folder=folder)
 
 
 def _child_cpu_seconds() -> float:
