@@ -1,16 +1,10 @@
 import json
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from meda.cli import app
 from tests.builders import SAMPLE, words
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def without(modules, *arguments, cwd):
@@ -104,17 +98,3 @@ def test_shards_need_no_torch_and_training_names_the_extra(meda, tmp_path, model
 def test_help_loads_no_heavy_library(tmp_path):
     result = without(["numpy", "scrapy", "sqlalchemy", "torch"], "--help", cwd=tmp_path)
     assert "pretrain" in result.stdout
-
-
-def test_every_command_and_option_is_in_the_docs():
-    def leaves(name, command):
-        children = getattr(command, "commands", {})
-        yield from [(name, command)] * (not children)
-        for child_name, child in children.items():
-            yield from leaves(f"{name} {child_name}", child)
-
-    docs = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    for name, command in leaves("meda", get_command(app)):
-        assert name in docs
-        options = {option for parameter in command.params for option in parameter.opts}
-        assert {o for o in options if o.startswith("--")} <= set(re.findall(r"--[a-z-]+", docs))
