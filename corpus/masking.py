@@ -14,7 +14,9 @@ MARKS = {"cpr": "[CPR]", "email": "[EMAIL]", "phone": "[PHONE]"}
 CONTEXT_CHARACTERS = 60
 
 _DASH = "[-‐‑‒–—−]"
-_EIGHT_DIGITS = re.compile(rf"[0-9](?:(?:[ ./()_]|{_DASH}){{0,3}}[0-9]){{7}}")
+_INITIALS = "[A-ZÆØÅ]{2}"
+"""The health service's replacement numbers have these amid their last four characters."""
+_CANDIDATE = re.compile(rf"[0-9](?:(?:(?:[ ./()_]|{_DASH}){{0,3}}[0-9]){{7}}|{_INITIALS}[0-9])")
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 _SPELLED_AT = re.compile(r"[(\[](?:at|a|snabel-?a)[)\]]")
@@ -29,7 +31,8 @@ _START = rf"(?<!\d)(?:(?<!\d[.,])|(?<=\d{{8}},))(?<!\d{_DASH})"
 _END = rf"(?!\d|[.,]\d{{1,3}}(?!\d)|{_DASH}\d)"
 _CPR = re.compile(
     rf"(?<!\d)(?P<day>\d\d)(?P<gap>[ ./-]?)(?P<month>\d\d)(?P=gap)(?P<year>(?:19|20)??\d\d)"
-    rf"(?P<joint> ?{_DASH} ?|[ _/.]?)\d{{4}}(?!\d|-[0-9a-fA-F]{{4}}-)",
+    rf"(?P<joint> ?{_DASH} ?|[ _/.]?)(?:\d{{4}}|\d(?P<initials>{_INITIALS})\d(?![A-Za-z]))"
+    r"(?!\d|-[0-9a-fA-F]{4}-)",
     re.ASCII,
 )
 _PHONE = re.compile(
@@ -97,7 +100,7 @@ def mask(text: str) -> str:
     if "@" in text or (("(" in text or "[" in text) and _SPELLED_AT.search(text)):
         text = _EMAIL.sub(MARKS["email"], text)
     digits = text.encode(errors="replace").translate(_ZEROS).count(b"0")
-    if digits >= 8 and _EIGHT_DIGITS.search(text):
+    if digits >= 8 and _CANDIDATE.search(text):
         if _FOREIGN_NUMBER.search(text):
             text = _FOREIGN_PHONE.sub(rf"\1{MARKS['phone']}", text)
         text = _PLUS_PHONE.sub(_mask_plus_phone, mask_address(text))
@@ -148,13 +151,14 @@ def _context(find: re.Match[str]) -> tuple[str, str]:
     return text[max(start - CONTEXT_CHARACTERS, 0) : start], text[end : end + CONTEXT_CHARACTERS]
 
 
-def _is_date(day: str, month: str, year: str) -> bool:
+def _is_date(day: int | str, month: str, year: str) -> bool:
     return 1 <= int(month) <= 12 and 1 <= int(day) <= monthrange(2000 + int(year), int(month))[1]
 
 
 def _is_cpr(find: re.Match[str]) -> bool:
     """By date and shape. Numbers issued since 2007 need not pass the modulus 11 check."""
-    if not _is_date(find["day"], find["month"], find["year"]):
+    is_raised = int(find["day"]) > 60  # As in the replacement numbers that the CPR office advises.
+    if not _is_date(int(find["day"]) - 60 * is_raised, find["month"], find["year"]):
         return False
     (before, after), has_dash = _context(find), find["joint"] not in ("", " ", "_", "/")
     if _CALLED_CPR.search(before):
@@ -163,9 +167,12 @@ def _is_cpr(find: re.Match[str]) -> bool:
         return False
     if find["gap"]:  # Without the dash, this is a date and a time, or a row of numbers.
         return has_dash and " " not in find["joint"] and not _IN_CODE.search(before)
-    is_in_hash = before[-1:].isalpha() and after[:1].isalpha()
+    is_in_hash = before[-1:].isalpha() and (after[:1].isalpha() or find["initials"])
     is_other = _CALLED_OTHER.search(before) or _IN_DECIMAL_OR_DOI.search(before)
-    return has_dash or not (is_in_hash or is_other or _HAS_UNIT.match(after))
+    is_doubtful = is_other or _HAS_UNIT.match(after)
+    if is_raised:
+        return has_dash and not is_doubtful
+    return has_dash or not (is_in_hash or is_doubtful)
 
 
 def _mask_plus_phone(find: re.Match[str]) -> str:

@@ -32,6 +32,9 @@ from tests.builders import document, store, stored, words
         "Hansen, «cpr:010190 - 1234».",
         "CPR«cpr:0101901234», cpr-nr.: «cpr:01.01.90 1234», personnummer «cpr:01011990-1234»",
         "Født «cpr:01.01.90-1234» | Stue 12 | «cpr:0202851234»",
+        "Erstatningsnummer «cpr:610190-1234», cpr «cpr:9112994321»",
+        "Turist «cpr:150685-0AØ1» indlagt",
+        "Turist «cpr:1506851KL2», «cpr:150615 7KL2»",
         "Skriv til «email:anne.b-hansen+job@rm.dk». Eller («email:søren@læge.example.dk»).",
         "«email:kontakt(at)klinik.dk»",
         "Tlf. «phone:12 34 56 78», mobil: «phone:20304050», fax «phone:38-66-38-66»",
@@ -58,6 +61,7 @@ def test_personal_numbers_and_addresses_are_masked(marked):
     "text",
     [
         "320190-1234, 011390-1234 og 290201-1234",
+        "6101901234, 920190-1234, 610190-1234 mg, batch 1506851AB2, F1506851AB2, 1506851AB2C",
         "Giv 1000 2000 IE, 20000000 IE eller 25 000 000 IE.",
         "Kontakt lægen ved en dosis på 10000000 IE.",
         "Varenummer 010203 1000, Vnr. 45 67 89, varenr. 23456789, batch 0101901234",
