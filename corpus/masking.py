@@ -5,13 +5,14 @@ Every pattern has a bounded length, and so has the context that is read, so time
 
 import re
 from calendar import monthrange
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from corpus.document import Kind, Paragraph
 
 MARKS = {"cpr": "[CPR]", "email": "[EMAIL]", "phone": "[PHONE]"}
 CONTEXT_CHARACTERS = 60
+CONTEXT_ROWS = 10
 
 _DASH = "[-‐‑‒–—−]"
 _INITIALS = "[A-ZÆØÅ]{2}"
@@ -47,6 +48,7 @@ _PHONE = re.compile(
 _PHONE_WORD = (
     r"(?:tlf|tel|tél|tfn|mob|fax|phone|\w{0,20}telefon|teléfono|mobil|telefax|sími|puh|[τt]ηλ|тел)"
 )
+_CALL = re.compile(rf"(?i)\b(?:{_PHONE_WORD}|kontakt|ring)")
 _FOREIGN_NUMBER = re.compile(r"(?:\+ ?|00)(?!45)[1-9](?:[ ().-]{0,3}\d){7,14}(?!\d)")
 _FOREIGN_PHONE = re.compile(
     rf"(?i)((?<![^\W\d]){_PHONE_WORD}[.: ]{{0,4}})\(?{_FOREIGN_NUMBER.pattern}"
@@ -86,6 +88,15 @@ _MEASURED = _before(
     rf"[<>≤≥]|[(/](?:{_UNIT})\)?|\b(?:n|uge|uger|dag|dage|måned|alder|vægt|højde|dosis|doser|puls"
     r"|antal|score|placebo|temperatur|blodtryk|\w*værdi(?:er)?|\w*måling(?:er)?|side|sider|kl)"
 )
+_DOSE_WORD = r"\b(?:\w{0,20}dos(?:is|er|ering)|\w{0,20}insulin)"
+_DOSE_HEAD = (
+    r"(?:\(|\bi )(?:[mµμ]?g|ml|mmol|ie|enheder)\b"
+    r"|\bmorgen\W{1,3}(?:middag|frokost)(?:\W{1,3}(?:aften|nat))*"
+)
+_HEADS_DOSES = re.compile(rf"(?i){_DOSE_HEAD}|{_DOSE_WORD}:?$")
+_CALLED_DOSES = _before(rf"(?:{_DOSE_WORD}|{_DOSE_HEAD})[^\s.,|]*(?: \w+)?")
+_ROW_OF_FOUR = re.compile(r"(?:^|[^\d\s+-] )((?:\d{1,3}(?:[.,]\d+)?(?: |$)){4})$")
+_FOUR_PAIRS = re.compile(r"[2-9]\d(?: \d\d){3}")
 _IN_DECIMAL_OR_DOI = re.compile(r"(?:(?<!\d)\d[.,]|\b10\.\d{4}/\S*)$")
 _IN_CODE = re.compile(rf"\d(?:[.,:;/]|{_DASH})$|{_IN_DECIMAL_OR_DOI.pattern}")
 _IN_LINK = re.compile(r"(?:https?://|www\.)\S*$")
@@ -95,8 +106,11 @@ _ANOTHER_PRECEDES = re.compile(r"(?<!\d)(?<!\d[.,/-])(?:\d ?){8}[,/]$")
 _NUMBER_FOLLOWS = re.compile(r" \d{1,4}(?![\w.:-])")
 
 
-def mask(text: str) -> str:
-    """`text` with a mark from `MARKS` in place of each find."""
+def mask(text: str, *, is_figures: bool = False) -> str:
+    """`text` with a mark from `MARKS` in place of each find.
+
+    In a row of a table that `is_figures`, four pairs of digits need a name to be a phone number.
+    """
     if "@" in text or (("(" in text or "[" in text) and _SPELLED_AT.search(text)):
         text = _EMAIL.sub(MARKS["email"], text)
     digits = text.encode(errors="replace").translate(_ZEROS).count(b"0")
@@ -104,23 +118,42 @@ def mask(text: str) -> str:
         if _FOREIGN_NUMBER.search(text):
             text = _FOREIGN_PHONE.sub(rf"\1{MARKS['phone']}", text)
         text = _PLUS_PHONE.sub(_mask_plus_phone, mask_address(text))
-        text = _PHONE.sub(lambda find: MARKS["phone"] if _is_phone(find) else find[0], text)
+        text = _PHONE.sub(lambda it: MARKS["phone"] if _is_phone(it, is_figures) else it[0], text)
     return text
 
 
-def mask_paragraphs(paragraphs: Iterable[Paragraph]) -> Iterator[str]:
+def mask_paragraphs(paragraphs: Sequence[Paragraph]) -> Iterator[str]:
     """Their masked texts. In a table, a number is also named by the head of its column."""
     names: dict[int, str] = {}
-    for paragraph in paragraphs:
+    for position, paragraph in enumerate(paragraphs):
         if paragraph.kind is not Kind.TABLE_ROW:
             names = {}
         elif not any(map(str.isdigit, paragraph.text)):
             names = _column_names(paragraph.text)
-        yield _mask_row(paragraph.text, names) if names else mask(paragraph.text)
+        masked = _mask_row(paragraph.text, names) if names else mask(paragraph.text)
+        if not names and MARKS["phone"] in masked and _is_among_figures(paragraphs, position):
+            masked = mask(paragraph.text, is_figures=True)
+        yield masked
+
+
+def _is_among_figures(paragraphs: Sequence[Paragraph], position: int) -> bool:
+    """For a table with only spaces between its cells. Its head or another row gives it away."""
+    if not _ROW_OF_FOUR.search(paragraphs[position].text[-CONTEXT_CHARACTERS:]):
+        return False
+    above = paragraphs[max(position - CONTEXT_ROWS, 0) : position][::-1]
+    for neighbours in (above, paragraphs[position + 1 : position + 1 + CONTEXT_ROWS]):
+        for text in (each.text[-CONTEXT_CHARACTERS:] for each in neighbours):
+            if not (row := _ROW_OF_FOUR.search(text)):
+                if neighbours is above and _HEADS_DOSES.search(text) and not _CALL.search(text):
+                    return True
+                break
+            if not _FOUR_PAIRS.fullmatch(row[1]) and mask(text) == text:
+                return True
+    return False
 
 
 def _column_names(head: str) -> dict[int, str]:
-    called = _CALLED_CPR, _CALLED_PHONE, _CALLED_PRODUCT, _CALLED_OTHER
+    called = _CALLED_DOSES, _CALLED_CPR, _CALLED_PHONE, _CALLED_PRODUCT, _CALLED_OTHER
     return {
         column: f" {found[0].strip(' .:')} "
         for column, cell in enumerate(head.split("|"))
@@ -180,7 +213,7 @@ def _mask_plus_phone(find: re.Match[str]) -> str:
     return MARKS["phone"] if is_long and not _HAS_UNIT.match(_context(find)[1]) else find[0]
 
 
-def _is_phone(find: re.Match[str]) -> bool:
+def _is_phone(find: re.Match[str], is_figures: bool) -> bool:
     (before, after), number = _context(find), find["number"]
     if _HAS_UNIT.match(after):
         return False
@@ -189,6 +222,8 @@ def _is_phone(find: re.Match[str]) -> bool:
     if _INVITES_CALL.search(before):  # Also "Kontakt lægen ved et indtag på 2000-3000".
         return number.count("-") != 1 or _has_phone_shape(number.replace("-", " "))
     if number.count(" ") == 3:
+        if " 0" not in number and (is_figures or _CALLED_DOSES.search(before)):
+            return False
         before = _WARD_OR_HOURS_PRECEDE.sub("| ", before)
     if " " in number and (_NUMBER_PRECEDES.search(before) or _NUMBER_FOLLOWS.match(after)):
         return False
@@ -214,4 +249,6 @@ def _has_phone_shape(number: str) -> bool:
         return number[4] == " " and not is_round
     steps = {second - first for first, second in pairwise(groups)}
     is_scale = min(steps) > 0 and (len(steps) == 1 or all(group % 5 == 0 for group in groups))
-    return len(groups) == 4 and not is_scale
+    # Doses often look so, and one phone number in 250.
+    is_round = any(all(group % step == 0 for group in groups) for step in (4, 10))
+    return len(groups) == 4 and not (is_scale or is_round)

@@ -42,6 +42,7 @@ from tests.builders import document, store, stored, words
         "Fra udlandet: «phone:0045 38663866»",
         "Ring til afdelingen på «phone:20 30 40 50» eller «phone:70 200 200» mellem 8 og 15.",
         "Anne Hansen «phone:27 11 96 77», Vestergade 12 «phone:26147182», «phone:7534 5204».",
+        "Får insulin. Datter «phone:27 11 96 77», dosis styres af Anne «phone:27 11 96 77»",
         "Afsnit 4012 | «phone:35 45 40 12» | hverdage",
         "Tel: «phone:+46 (0)8 501 01 00»",
         "Fra udlandet: «phone:+33 1 57 63 23 23», Nuuk «phone:+299 34 40 00».",
@@ -72,6 +73,9 @@ def test_personal_numbers_and_addresses_are_masked(marked):
         "Vægt 42 55 63 78",
         "Dosis (mg) 20 35 48 62, Placebo 45 52 61 38",
         "24 28 32 36",
+        "24 12 12 20",
+        "Insulin NovoRapid 22 14 13 18, døgndosis: 26 14 12 18",
+        "Mixtard (IE/dag) 22 14 13 18. Morgen/middag/aften/nat: 22 14 13 18",
         "12 45 52 61 38 7",
         "20 | 35 | 48 | 62",
         "ISBN 978-87-628-1234-5, ISBN 8762812345, ISBN 0101901234, ISSN 2345-6789",
@@ -108,6 +112,26 @@ def test_the_head_of_a_column_names_its_numbers():
         "Navn | Hjem | Arbejde",
         "B | [PHONE] | [PHONE]",
     ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "masks"),
+    [
+        (["Morgen Middag Aften Nat", "Mandag 22 14 13 18", "Tirsdag 23 14 13 18"], 0),
+        (["Hurtigtvirkende (IE) efter måltid", "22 14 13 18"], 0),
+        (["Hovedpine 45 52 61 38", "Kvalme 31 22 27 19", "Feber 12 9 14 7"], 0),
+        (["Navn | Dosis (IE) | Hjem", "A | 22 14 13 18 | 27 11 96 77"], 1),
+        (["Dosis", "22 14 13 18, ring til Anne på 27 11 96 77"], 1),
+        (
+            ["Giv 5 mg", "Anne 27 11 96 77", "Vagt 70 20 30 40", "Tlf. 8 501 01", "Bo 26 14 71 82"],
+            2,
+        ),
+        (["Kontakt ved tvivl om dosis:", "Anne 27 11 96 77", "Bo +46 8 501 01 00"], 2),
+    ],
+)
+def test_a_row_of_figures_is_known_by_its_head_or_its_neighbours(rows, masks):
+    table = [Paragraph(row, Kind.TABLE_ROW if "|" in row else Kind.TEXT) for row in rows]
+    assert "".join(mask_paragraphs(table)).count("[PHONE]") == masks
 
 
 def test_the_first_column_is_named_too():
