@@ -11,9 +11,13 @@ from corpus.formats.extracted import Extracted
 from corpus.formats.text import text_of
 from corpus.html.blocks import paragraphs_of
 from corpus.html.parsing import parse
+from meda_core.errors import require
 from meda_core.normal_form import normalise
 
-_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+MAX_NESTING = 64
+"""At this depth the parser drops the rest of the file. A list takes two levels."""
+
+_PARSER = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE = re.compile(r"""^title:[ \t]*["']?([^\n"]*[^\s"'])""", re.MULTILINE | re.IGNORECASE)
 _SIGN = re.compile(r"^[ \t>]*(?:[-+*] +)?>(?= ?[=\d])|(?<=\d)\*(?=\d)", re.MULTILINE)
@@ -28,6 +32,10 @@ def read_markdown(data: bytes) -> Extracted:
         text = text[front.end() :]
         title = normalise(found[1]) if (found := _TITLE.search(front[1])) else ""
     tokens = _PARSER.parse(_SIGN.sub(lambda m: m[0][:-1] + _STAND_INS[m[0][-1]], text))
+    require(
+        all(token.level < MAX_NESTING - 1 for token in tokens),
+        f"nests lists or quotations over {MAX_NESTING // 2 - 2} deep. Save it as text.",
+    )
     _keep_ordinals(tokens)
     markup = _PARSER.renderer.render(tokens, _PARSER.options, {})
     markup = markup.replace(_STAND_INS["*"], "*").replace(_STAND_INS[">"], "&gt;")

@@ -5,6 +5,7 @@ import pytest
 
 from corpus.document import Kind
 from corpus.formats.extraction import extract
+from meda_core.errors import UserError
 from tests.builders import sentences
 from tests.corpus.formats.packages import texts
 
@@ -99,3 +100,13 @@ def test_markdown_loses_its_markup_and_keeps_its_structure():
 @pytest.mark.parametrize("line", ["2*5*3 mg", "> 65 år: 5 mg", "3. trimester", "<5 og >7", "a_b_c"])
 def test_markdown_takes_no_sign_or_number_of_a_dose_for_markup(line):
     assert texts(f"{line}\n\n- {line}", "a.md") == [line, line]
+
+
+def test_deep_lists_are_read_whole_or_refused():
+    def nested(depth):
+        return "".join(f"{'  ' * level}- a\n" for level in range(depth)) + "\nSlut"
+
+    assert texts(nested(30), "a.md") == ["a"] * 30 + ["Slut"]
+    for text in (nested(40), ">" * 1000 + " a"):
+        with pytest.raises(UserError, match="over 30 deep"):
+            texts(text, "a.md")
