@@ -46,7 +46,7 @@ def read_epub(data: bytes) -> Extracted:
         require(markup.lstrip()[:1] in "<", _LOCKED)
         tree = parse(markup)
         links = (node.attrs.sget("href") for node in tree.css("link[rel~=stylesheet]"))
-        styles = [style_sheet(resolve(name, link)) for link in links]
+        styles = map(style_sheet, dict.fromkeys(resolve(name, link) for link in links))
         _apply_alignments(tree, "".join([*styles, *(node.text() for node in tree.css("style"))]))
         if not (name in contents and _is_mostly_links(tree)):
             paragraphs += _text_of(tree)

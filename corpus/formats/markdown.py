@@ -18,8 +18,11 @@ MAX_NESTING = 64
 """At this depth the parser drops the rest of the file. A list takes two levels."""
 
 _PARSER = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable(["table", "strikethrough"])
+# A reference would copy its address into each of its uses, and the address is not text.
+_PARSER.add_render_rule("link_open", lambda *_: "<a href>")
+_PARSER.add_render_rule("image", lambda *_: "<img>")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_TITLE = re.compile(r"""^title:[ \t]*["']?([^\n"]*[^\s"'])""", re.MULTILINE | re.IGNORECASE)
+_TITLE = re.compile(r"""^title:[ \t]*+["']?([^\n"]*[^\s"'])""", re.MULTILINE | re.IGNORECASE)
 _SIGN = re.compile(r"^[ \t>]*(?:[-+*] +)?>(?= ?[=\d])|(?<=\d)\*(?=\d)", re.MULTILINE)
 """Markdown takes the signs in `2*5*3` for emphasis, and that in `> 65 år` for a quotation."""
 _STAND_INS = {"*": "\ufdd0", ">": "\ufdd1"}

@@ -33,3 +33,8 @@ def test_spacing_adds_only_spaces_and_changes_no_count(text):
     spaced = add_spacing(text)
     assert spaced.replace(" ", "") == text.replace(" ", "")
     assert count_tokens(spaced) == count_tokens(text)
+
+
+@given(st.text("\u0301\u0316\u030a\u0344\u0f73\u2260\u093f", min_size=50))
+def test_a_heap_of_accents_is_put_in_order_as_nfc_does(marks):
+    assert normalise(f"a{marks}") == unicodedata.normalize("NFC", f"a{marks}")
