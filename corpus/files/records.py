@@ -22,6 +22,7 @@ from meda_core.workers import Worker, WorkerLost
 
 OTHER_COLUMNS = ("id", "url", "title", "department", "licence", "license", "retrieved_at")
 ROWS_PER_BATCH = 128
+SAMPLE_BYTES = 2**23
 
 
 def read_records(
@@ -44,12 +45,12 @@ def _open(path: Path) -> Any:
 
 
 def _count_lines(path: Path) -> int:
-    """A broken file is left for its reader to name."""
-    count = 1
-    with _open(path) as stream, suppress(gzip.BadGzipFile, EOFError, zlib.error):
-        while block := stream.read(2**20):
-            count += block.count(b"\n")
-    return count
+    """An estimate from its start, for showing progress. A broken file is left to its reader."""
+    with path.open("rb") as raw, suppress(gzip.BadGzipFile, EOFError, zlib.error):
+        stream = gzip.GzipFile(fileobj=raw) if path.suffix.lower() == ".gz" else raw
+        lines = stream.read(SAMPLE_BYTES).count(b"\n") + 1
+        return lines * path.stat().st_size // (raw.tell() or 1) or 1
+    return 1
 
 
 def _read_apart(path: Path, columns: tuple[str, ...], copy: Path) -> Iterator[tuple[Record, float]]:
@@ -111,5 +112,7 @@ def _read_parquet(path: Path, columns: tuple[str, ...]) -> Iterator[Record]:
                     f"{path}: the column '{columns[0]}' does not hold strings. Convert it.",
                 )
                 yield Record(number, fields | {columns[0]: value}, number)
+    except OverflowError as error:
+        raise UserError(f"{path} has a date outside the years 1 to 9999. Correct it.") from error
     except (pa.ArrowException, OSError, EOFError, ValueError, TypeError, zlib.error) as error:
         raise UserError(f"{path} {BROKEN}") from error

@@ -10,7 +10,7 @@ from corpus.document import Kind
 from corpus.formats.extracted import Extracted
 from corpus.formats.text import text_of
 from corpus.html.blocks import paragraphs_of
-from corpus.html.parsing import parse
+from corpus.html.parsing import MAX_TAGS, parse
 from meda_core.errors import require
 from meda_core.normal_form import normalise
 
@@ -31,6 +31,10 @@ _STAND_INS = {"*": "\ufdd0", ">": "\ufdd1"}
 
 def read_markdown(data: bytes) -> Extracted:
     text, title = re.sub("\r\n?", "\n", text_of(data)).replace("\xad\n", ""), ""
+    require(
+        sum(map(text.count, "\n*_`[<>|~&\\-+")) <= MAX_TAGS,
+        f"has over {MAX_TAGS:,} lines and marks. Split it, or name it .txt.",
+    )
     if front := _FRONT_MATTER.match(text):
         text = text[front.end() :]
         title = normalise(found[1]) if (found := _TITLE.search(front[1])) else ""

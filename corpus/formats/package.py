@@ -14,6 +14,10 @@ from meda_core.normal_form import normalise
 
 Element: TypeAlias = etree._Element
 
+MAX_XML_TAGS = 20_000_000
+_TOO_DEEP = "nests its markup over 256 deep. Save it as text."
+"""The limit is libxml2's."""
+
 
 class Package:
     """Reads parts by name, in any letter case, and at most `MAX_TEXT_BYTES` of them in all."""
@@ -39,9 +43,12 @@ class Package:
         parser = etree.XMLParser(
             resolve_entities=False, remove_comments=True, remove_pis=True, recover=recover
         )
+        markup = self.read(name)
+        require(markup.count(b"<") <= MAX_XML_TAGS, f"has over {MAX_XML_TAGS:,} tags. Split it.")
         try:
-            root = etree.fromstring(self.read(name), parser)
+            root = etree.fromstring(markup, parser)
         except etree.XMLSyntaxError as error:
+            require("Excessive depth" not in str(error), _TOO_DEEP)
             raise UserError(BROKEN) from error
         require(root is not None, BROKEN)
         return root

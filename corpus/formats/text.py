@@ -15,6 +15,7 @@ WIDTHS = range(30, 161)
 FULL = 0.75
 """The share of the width at which a line is full. In a proportional font the count varies."""
 SAMPLE_CHARACTERS = 1_000_000
+MAX_LINES = 10_000_000
 
 _SENTENCE_END = re.compile(r"""[.!?:…]["'”’»«)\]]*$""")
 _FULL_STOP = re.compile(r"[.!?]\W?(?:$|\s+[A-ZÆØÅ])")
@@ -24,6 +25,7 @@ _ROW = re.compile(r"\S(?:\t| {4}| \|)|^\W+$")
 
 def read_plain_text(data: bytes) -> Extracted:
     text = text_of(data)
+    require(max(map(text.count, "\n\r")) <= MAX_LINES, f"has over {MAX_LINES:,} lines. Split it.")
     if width := _wrap_width(text[:SAMPLE_CHARACTERS].splitlines()):
         text = _unwrap(text, width)
     return Extracted(paragraphs=to_paragraphs([(text, Kind.TEXT)]))

@@ -16,6 +16,8 @@ from w3lib.encoding import (
 from meda_core.errors import UserError
 from meda_core.normal_form import normalise
 
+MAX_TAGS = 2_000_000
+"""Each takes up to a kilobyte of memory. A book of a thousand pages has a twentieth as many."""
 MAX_DEPTH = 512
 """The parser searches all open elements for most tags. Browsers stop nesting here too."""
 MAX_ATTRIBUTES = 1_000
@@ -38,7 +40,9 @@ _XML_ONLY = re.compile(
     r"|<!\[CDATA\[(?P<text>[^<\]]*+(?:<(?![!/])[^<\]]*+)*+)\]\]>"
 )
 _TOO_DEEP = "body" + ">*" * (MAX_DEPTH + 1)
-_TOO_MANY_OPEN = "The page leaves too many elements open inside each other."
+_TOO_MANY_OPEN = (
+    f"The page leaves too many elements open inside each other (the limit is {MAX_DEPTH} deep)."
+)
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _QUOTED = re.compile(r""""[^"]*(?:"|\Z)|'[^']*(?:'|\Z)""")
 
@@ -89,6 +93,8 @@ def _as_western(strays: re.Match[str]) -> str:
 
 def parse(html: str) -> LexborHTMLParser:
     """The tree that a browser would build. Raises `PageTooComplex`."""
+    if len(html) > MAX_TAGS and html.count("<") > MAX_TAGS:
+        raise PageTooComplex(f"The page has over {MAX_TAGS:,} tags.")
     if _XHTML.search(html, 0, 1_000):
         html = _XML_ONLY.sub(_as_html, html)
     if not _is_modest(html):

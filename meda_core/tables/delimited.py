@@ -8,12 +8,13 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from meda_core.errors import UserError
+from meda_core.errors import UserError, require
 from meda_core.tables.header import SEARCH_ROWS, Column, find_header, usual_width
 from meda_core.tables.table import Place, Row, Table
 from meda_core.text_files import MAX_BYTES, read_lines
 
 DELIMITERS = "\t;,|"
+SEARCH_CHARACTERS = 2**22
 _NO_DELIMITER = "\udfff"
 """For a file of one column, whose commas are text. No decoded file holds a lone surrogate."""
 _SEP_LINE = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
@@ -35,7 +36,7 @@ def open_delimited(
     With `keep_spaces`, a space after a separator is part of the cell, unless the header has it too.
     """
     csv.field_size_limit(MAX_BYTES)
-    lines = list(islice(read_lines(path), SEARCH_ROWS))
+    lines = list(_top_lines(path))
     hidden = int(bool(lines and _SEP_LINE.fullmatch(lines[0])))
     if not (found := _find(lines[hidden:], columns)):
         return None
@@ -49,6 +50,15 @@ def open_delimited(
     header = _Header(Place(start + 1, row), delimiter, spaced or not keep_spaces)
     _, names = next(_split(path, header))
     return Table(names, partial(_rows, path, header), delimiter.strip(_NO_DELIMITER), row - 1)
+
+
+def _top_lines(path: Path) -> Iterator[str]:
+    """Those among which the header is looked for."""
+    size = 0
+    for line in islice(read_lines(path), SEARCH_ROWS):
+        yield line
+        if (size := size + len(line)) > SEARCH_CHARACTERS:
+            return
 
 
 def _find(lines: list[str], columns: Sequence[Column]) -> tuple[int, str] | None:
@@ -109,7 +119,12 @@ def _split(path: Path, header: _Header) -> Iterator[tuple[Place, list[str]]]:
     while True:
         try:
             cells = next(rows, None)
-        except csv.Error:
+        except csv.Error as error:
+            require(
+                "field limit" not in str(error),
+                f"{path}, line {line}: a cell is over {MAX_BYTES >> 20} MiB. "
+                "Close its quotation mark, or split it.",
+            )
             if len(taken) > 1 or not maybe_unquoted:
                 raise UserError(
                     f"{path}, line {line}: a quotation mark is out of place. "

@@ -18,7 +18,10 @@ def jsonl_rows(path: Path, report: Callable[[str], None]) -> Iterator[Row]:
             continue
         try:
             fields = _DECODER.decode(line)
-        except (ValueError, RecursionError):
+        except RecursionError:
+            report(f"{path}, line {number}: nested about 1,000 deep or more. Leave that field out.")
+            continue
+        except ValueError:
             fields = None
         if isinstance(fields, dict):
             yield Row(Place(number), tuple(fields), tuple(fields.values()), line)

@@ -181,6 +181,9 @@ def test_a_broken_parquet_file_is_named(database, tmp_path):
     (tmp_path / "a.parquet").write_bytes(b"PAR1")
     (problem,) = run(database, tmp_path / "a.parquet").problems.shown
     assert problem.startswith(f"{tmp_path}/a.parquet is broken")
+    dates = pa.array([2**62], pa.timestamp("us"))
+    pq.write_table(pa.table({"text": ["A"], "retrieved_at": dates}), tmp_path / "a.parquet")
+    assert "outside the years" in run(database, tmp_path / "a.parquet").problems.shown[0]
 
 
 @pytest.fixture
