@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
@@ -30,6 +29,7 @@ from db.tables import documents
 from meda_core.errors import require
 from meda_core.normal_form import normalise
 from meda_core.progress import Meter, progress
+from meda_core.scratch import scratch_folder
 
 Read = tuple[KnownFile, Piece, Outcome[Prepared | None]]
 
@@ -69,9 +69,9 @@ def import_files(database: Database, settings: ImportSettings) -> ImportSummary:
         tasks = {task.known: task for task in plan.tasks}
         total = sum(_kilobytes(task) for task in plan.tasks)
         with (
-            TemporaryDirectory(prefix="meda-") as folder,
+            scratch_folder() as folder,
             progress("Importing kB", total) as meter,
-            closing(_jobs(plan.tasks, Path(folder), settings.text_column)) as jobs,
+            closing(_jobs(plan.tasks, folder, settings.text_column)) as jobs,
             closing(read_pieces(jobs, _prepare)) as outcomes,
         ):
             for file, read in groupby(outcomes, lambda each: each[0]):

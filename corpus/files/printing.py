@@ -3,8 +3,6 @@
 import json
 from collections.abc import Iterable
 from contextlib import closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from corpus.files.listing import find_files
@@ -14,13 +12,14 @@ from corpus.files.reading import read_pieces
 from corpus.files.splitting import pieces_of
 from corpus.formats.extracted import Extracted
 from corpus.masking import mask_paragraphs
+from meda_core.scratch import scratch_folder
 
 
 def print_files(paths: Iterable[str], output: BinaryIO, text_column: str = "") -> Problems:
     """Write a line for each document, with the paragraphs that an import would store."""
     files, problems = find_files(paths), Problems()
-    with TemporaryDirectory(prefix="meda-") as folder:
-        pieces = (piece for file in files for piece in pieces_of(file, Path(folder), text_column))
+    with scratch_folder() as folder:
+        pieces = (piece for file in files for piece in pieces_of(file, folder, text_column))
         with closing(read_pieces(((None, piece) for piece in pieces), _line)) as outcomes:
             for _, piece, outcome in outcomes:
                 if outcome.result is None:

@@ -5,7 +5,6 @@ import re
 import shutil
 import signal
 import subprocess
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,10 +14,13 @@ from corpus.formats.package import Package
 from corpus.formats.word.reader import read_docx
 from corpus.formats.zips import BROKEN, ENCRYPTED
 from meda_core.errors import UserError, require
+from meda_core.scratch import scratch_folder
 
 _PROGRAMS = ("soffice", "libreoffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice")
 _SAFEGUARDS = ("DisableMacrosExecution", "DisableActiveContent", "BlockUntrustedRefererLinks")
 """Without the last, LibreOffice fetches the pictures that a document links to."""
+_TETHER = ["/bin/sh", "-c", 'exec 3<&0; (read _ <&3; kill -9 0) & exec "$@" </dev/null', "sh"]
+"""Runs a command, and kills its group when its input closes, as it does however meda dies."""
 _WORD_HEADER = re.compile(rb"(?:.{512})+?\xec\xa5.{9}(.)", re.DOTALL)
 """It starts a sector, and the lowest bit of its twelfth byte is set in an encrypted file."""
 
@@ -46,8 +48,7 @@ def _convert(data: bytes, ending: str, import_filter: str) -> bytes:
             f"is in the {ending.upper()} format, which needs LibreOffice. "
             "Install that, with `soffice` on the PATH, or save the file as DOCX."
         )
-    with tempfile.TemporaryDirectory(prefix="meda-") as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         original, converted = folder / f"document.{ending}", folder / "document.docx"
         original.write_bytes(data)
         _write_profile(folder / "profile")
@@ -71,12 +72,12 @@ def _write_profile(folder: Path) -> None:
 
 
 def _run(command: list[str], folder: Path, seconds: float) -> None:
-    quiet = subprocess.DEVNULL
+    quiet, has_groups = subprocess.DEVNULL, hasattr(os, "killpg")
     environment = os.environ | {"TMPDIR": str(folder)}
     # `soffice` only starts the real program, so it gets a group that can be ended as one.
     with subprocess.Popen(
-        command, cwd=folder, env=environment, stdin=quiet, stdout=quiet, stderr=quiet,
-        start_new_session=True,
+        _TETHER + command if has_groups else command, cwd=folder, env=environment,
+        stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True,
     ) as process:  # fmt: skip
         try:
             process.wait(seconds)
@@ -85,7 +86,7 @@ def _run(command: list[str], folder: Path, seconds: float) -> None:
                 f"took LibreOffice over {seconds:.0f} seconds. Save it as DOCX."
             ) from None
         finally:
-            if hasattr(os, "killpg"):
+            if has_groups:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
             process.kill()

@@ -114,5 +114,5 @@ def test_deep_lists_are_read_whole_or_refused():
 
 def test_small_files_that_would_take_hours_or_gigabytes_do_not():
     assert texts(f"---\na: b\ntitle:{' ' * 10**6}\n---\nA", "a.md") == ["A"]
-    assert texts(f"[a]: {'x' * 10**5}\n\n" + "[a] ![a]" * 3000, "a.md") == ["a " * 2999 + "a"]
+    assert texts(f"[a]: {'x' * 10**5}\n\n" + "[a] ![a] " * 3000, "a.md") == ["a " * 2999 + "a"]
     assert len(texts("b" + "\u0301\u0316" * 200_000, "a.txt")[0]) == 400_001
