@@ -103,7 +103,7 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()  # A collection would copy every page that a fork shares with the driver.
     threading.Thread(target=_follow_driver, daemon=True).start()
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError, MemoryError):
         while True:
             work = pipe.recv()
             # Only a worker that is busy has anything to tidy up. An idle one ends at once.

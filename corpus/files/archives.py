@@ -12,6 +12,7 @@ from uuid import uuid4
 
 from corpus.files.listing import File, is_litter
 from corpus.formats.detection import packaged_format
+from corpus.formats.shortage import shortage
 from corpus.formats.zips import member_name, open_member, open_zip
 from meda_core.errors import UserError, require
 from meda_core.normal_form import normalise
@@ -66,6 +67,10 @@ def _unpack(
                     shutil.copyfileobj(stream, target)
             except UserError as error:
                 file = replace(file, problem=f"{file.label} {error}")
+            except OSError as error:
+                file = replace(file, problem=f"{file.label} {shortage(error)}")
+            if file.problem:
+                copy.unlink(missing_ok=True)
             if file.problem or not is_archive(file):
                 yield file, share
                 continue

@@ -10,6 +10,7 @@ from corpus.document import Kind, to_paragraphs
 from corpus.files.pieces import Entry, Piece, Problem, Whole
 from corpus.formats.extracted import Extracted
 from corpus.formats.extraction import MAX_BYTES, extract, seconds_for
+from corpus.formats.shortage import shortage
 from meda_core.batching import batches
 from meda_core.errors import UserError, require
 from meda_core.normal_form import normalise
@@ -45,7 +46,7 @@ def read_pieces(
             piece.discard()
         if isinstance(outcome, WorkerLost):
             what = "took its reader too long" if outcome.timed_out else "crashed its reader"
-            remedy = "Split it, or save it again or in another format."
+            remedy = "Check the free memory, split it, or save it in another format."
             outcome = Outcome(problem=f"{piece.label} {what}. {remedy}")
         for note in outcome.notes:
             logger.warning("%s: %s", piece.label, note)
@@ -82,6 +83,8 @@ def _read(finish: Callable[[C, Whole | Entry, Extracted], R], job: tuple[C, Piec
         return Outcome(finish(context, piece, extracted), notes=notes)
     except UserError as error:
         return Outcome(problem=str(error))
+    except MemoryError as error:
+        return Outcome(problem=f"{piece.label} {shortage(error)}")
 
 
 def _extract(piece: Whole | Entry) -> Extracted:

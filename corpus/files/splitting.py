@@ -8,6 +8,7 @@ from corpus.files.archives import is_archive, unpack
 from corpus.files.listing import File
 from corpus.files.pieces import Piece, Problem, Whole
 from corpus.files.tally import Tally
+from corpus.formats.shortage import shortage
 from meda_core.errors import UserError, require
 
 
@@ -22,8 +23,8 @@ def pieces_of(file: File, folder: Path, text_column: str) -> Iterator[Piece]:
         require(not is_empty, f"{file.label} holds no text.")
     except UserError as error:
         yield Problem(label=file.label, message=str(error))
-    except OSError as error:
-        yield Problem(label=file.label, message=f"{file.label}: {error.strerror or error}.")
+    except (OSError, MemoryError) as error:
+        yield Problem(label=file.label, message=f"{file.label} {shortage(error)}")
 
 
 def _pieces(file: File, folder: Path, text_column: str) -> Iterator[Piece]:

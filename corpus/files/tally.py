@@ -1,5 +1,6 @@
 """Counting keys in flat memory."""
 
+import errno
 import sqlite3
 from functools import cached_property
 
@@ -18,13 +19,19 @@ class Tally:
 
     def add(self, key: str | int) -> int:
         """How often the key has been added, this time included."""
-        if self._counts.execute("INSERT OR IGNORE INTO counts (key) VALUES (?)", (key,)).rowcount:
+        if self._run("INSERT OR IGNORE INTO counts (key) VALUES (?)", key).rowcount:
             return 1
         again = "UPDATE counts SET n = n + 1 WHERE key = ? RETURNING n"
-        return int(self._counts.execute(again, (key,)).fetchone()[0])
+        return int(self._run(again, key).fetchone()[0])
 
     def __contains__(self, key: str | int) -> bool:
-        return bool(self._counts.execute("SELECT 1 FROM counts WHERE key = ?", (key,)).fetchone())
+        return bool(self._run("SELECT 1 FROM counts WHERE key = ?", key).fetchone())
+
+    def _run(self, statement: str, key: str | int) -> sqlite3.Cursor:
+        try:
+            return self._counts.execute(statement, (key,))
+        except sqlite3.OperationalError as error:
+            raise OSError(errno.ENOSPC, f"No room for a temporary file ({error})") from error
 
     def close(self) -> None:
         if "_counts" in vars(self):

@@ -8,6 +8,7 @@ from importlib import import_module
 
 from corpus.formats.detection import Format, format_of, suffix_in
 from corpus.formats.extracted import Extracted
+from corpus.formats.shortage import shortage
 from corpus.formats.zips import BROKEN
 from corpus.html.parsing import PageTooComplex
 from meda_core.errors import UserError, first_line, require
@@ -53,6 +54,8 @@ def extract(data: bytes, name: str) -> Extracted:
         raise UserError(f"{name} {str(error).lstrip()}") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UserError(f"{name} {BROKEN}") from error
+    except (OSError, MemoryError) as error:
+        raise UserError(f"{name} {shortage(error)}") from error
     except Exception as error:  # Each library fails on damaged files with errors of its own.
         raise UserError(
             f"{name} could not be read ({first_line(error)}). Save it again, or in another format."

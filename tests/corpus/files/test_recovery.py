@@ -1,4 +1,6 @@
 import os
+import resource
+import subprocess
 import sys
 import time
 
@@ -52,3 +54,18 @@ def test_a_killed_command_leaves_no_process_and_the_next_deletes_its_copies(
     with scratch_folder():
         assert not list(temporary.rglob("*.rtf"))
     assert set(temporary.rglob("*")) == {users.parent, users}
+
+
+def test_a_full_disk_or_memory_costs_only_the_file_that_does_not_fit(tmp_path, temporary):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+        resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28))
+
+    (tmp_path / "a.zip").write_bytes(zipped({"a.txt": "a" * 2**21, "b.txt": "Hel"}))
+    (tmp_path / "c.csv").write_text("text\n" + "c" * 2**26)
+    command = [sys.executable, "-m", "meda", "extract", "a.zip", "c.csv"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=limit)
+    assert (done.returncode, done.stdout) == (1, '{"path": "a.zip/b.txt", "paragraphs": ["Hel"]}\n')
+    assert f"a.zip/a.txt needs more room in {temporary}" in done.stderr
+    assert "c.csv needs more memory" in done.stderr
+    assert not list(temporary.iterdir())
