@@ -37,7 +37,11 @@ from tests.meda_core.stages import Stalling, fragile
 
 @pytest.fixture(scope="module")
 def nodes():
-    """The tests leave fewer and fewer workers, so their order matters."""
+    """The tests leave fewer and fewer workers, so their order matters.
+
+    xdist keeps it within each process, and each has its own cluster. So every test after the
+    first must pass with one worker or with two.
+    """
     with local_cluster() as (address, workers):
         yield SimpleNamespace(address=address, workers=workers)
 
