@@ -107,7 +107,7 @@ class Embed(Training):
         return job.summary(job.train_vectors(self.data.path, self.path, self.settings))
 
     def parts(self) -> list[str]:
-        return [f"{STEM}.bin", f"{STEM}.vec"]
+        return [f"{STEM}.bin", f"{STEM}.vec", NOTES]
 
     def other_work(self) -> type[UserError]:
         from training.embed.job import OtherVectorsError

@@ -91,6 +91,10 @@ def test_a_rerun_redoes_only_what_a_change_affects_and_keeps_earlier_models(tmp_
     assert list(ran(run(tmp_path, settings))) == ["classifier"]
     assert ran(run(tmp_path, settings)) == {}
 
+    (tmp_path / "output/vectors/vectors.json").unlink()
+    with pytest.raises(UserError, match="vectors holds other files"):
+        run(tmp_path, settings)
+
 
 def test_a_deleted_epoch_is_named_and_not_trained_again_unasked(tmp_path, settings):
     settings = settings.replace("max_steps = 2", "epochs = 1, keep_epochs = 1")
