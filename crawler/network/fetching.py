@@ -15,6 +15,7 @@ from scrapy.http import Response
 from crawler.config import ROBOT_NAME, CrawlSettings
 from crawler.network.pacing import MAX_WAIT_SECONDS, Pace, least_delay_seconds, retry_after_seconds
 from crawler.reading.headers import REDIRECTS, all_headers, header, redirect_target
+from crawler.reading.robots import robots_text
 from crawler.reading.sitemaps import MAX_SITEMAP_BYTES
 from crawler.reservations import Reservation, RobotsSignals, TdmFile
 from crawler.urls.addresses import Address, is_loopback, origin_of
@@ -145,7 +146,7 @@ class Fetcher:
         return Reservation(by_file=rules.tdm.reserves(address.path), by_robots=by_robots)
 
     async def _read_robots(self, origin: str) -> SiteRules:
-        text = (await self._read_rules(f"{origin}/robots.txt")).decode("utf-8-sig", "replace")
+        text = robots_text(await self._read_rules(f"{origin}/robots.txt"))
         robots = Protego.parse(text)
         if (delay := robots.crawl_delay(ROBOT_NAME)) and (home := self._scope.locate(origin)):
             require(
