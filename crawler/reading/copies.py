@@ -22,6 +22,8 @@ else:
 
 COMMENT_WORDS = 5
 """A shorter text in a place for comments is a heading or a button."""
+MAX_MASKED = 200
+"""A page with more contact lines is a directory. Each takes a pass over the markup."""
 MAX_TAG_BYTES = 100_000
 """How far back the start of a tag is looked for, which keeps the time linear."""
 
@@ -54,12 +56,14 @@ class Original:
         found = [title, *(paragraph.text for paragraph in paragraphs)]
         if self._has_comments or [mask(title), *mask_paragraphs(paragraphs)] != found:
             return None
-        markup, nodes = _HIDDEN.sub("", self._html), []
+        markup, nodes, changes = _HIDDEN.sub("", self._html), [], 0
         for node in self._nodes:
             if node.isspace() or not node:
                 continue
             text = " ".join(node.split())
             if (masked := mask(text)) != text:
+                if (changes := changes + 1) > MAX_MASKED:
+                    return None
                 # Out of its sentence, a product's number may look like a phone number.
                 if (
                     any(normalise(text) in line for line in found)

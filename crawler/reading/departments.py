@@ -14,6 +14,8 @@ from meda_core.normal_form import normalise
 
 META_NAME = "department"
 MAX_NAME_CHARACTERS = 500
+MAX_LABELS = 200
+"""Past so many they are a table's cells. Each takes a search for its value."""
 SENTENCE_WORDS = 6
 
 _SUBHEADINGS = ("h2", "h3", "h4", "h5", "h6")
@@ -85,6 +87,7 @@ def _properties(tree: LexborHTMLParser, *labels: tuple[str, ...]) -> Iterator[tu
         yield meta.attrs.sget("name").casefold(), meta.attrs.sget("content")
     pattern = _label_pattern(sum(labels, ()))
     has_properties = is_past_them = False
+    searches = 0
     for node in tree.body.traverse(include_text=True) if tree.body else ():
         is_past_them |= has_properties and node.tag in _SUBHEADINGS
         text = node.text_content if node.is_text_node else None
@@ -92,6 +95,8 @@ def _properties(tree: LexborHTMLParser, *labels: tuple[str, ...]) -> Iterator[tu
             # In the text, "Organisation" without a colon is a heading or a table's cell.
             if (is_past_them and match[2] is None) or _is_inside(node, ("nav",)):
                 continue
+            if (searches := searches + 1) > MAX_LABELS:
+                return
             if value := (match[2] or "").strip() or _value_after(node):
                 has_properties |= not _is_inside(node, _SUBHEADINGS)
                 yield normalise(match[1]).casefold(), value

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from corpus.document import Paragraph
 from corpus.html.blocks import paragraphs_of
-from corpus.html.parsing import names
+from corpus.html.parsing import PageTooComplex, names
 from corpus.html.walking import BLOCKS, HEADINGS, Step, walk
 from meda_core.normal_form import normalise
 
@@ -27,6 +27,9 @@ class Mark(StrEnum):
     END = "\ufdd5"
     """The start of related questions, comments and the like."""
 
+
+MAX_ANSWERS = 200
+"""On one page. Each takes a pass over the text around it."""
 
 _MARK = re.compile(f"([{''.join(Mark)}])")
 _ANSWER_NAMES = names("answer svar svaret ekspertsvar laegesvar")
@@ -87,6 +90,7 @@ class _Marker:
         self._marks = ""
         self._at_block_start = True
         self._plain_question = False
+        self._sections = 0
         # The open elements of each sort.
         self._muted: set[int] = set()
         self._answers: set[int] = set()
@@ -153,7 +157,7 @@ class _Marker:
         if not self._plain_question or self._questions or self._answers:
             return None
         self._label_rank = "h6"
-        self._closing.add(_section_of(node).mem_id)
+        self._open_section(node)
         return Mark.LABEL
 
     def _ends_answer(self, tag: str) -> bool:
@@ -169,8 +173,14 @@ class _Marker:
             self._marks += Mark.INNER_LABEL if self._answers else Mark.LABEL
             self._label_rank = tag if tag in HEADINGS else "h6"
             if not self._answers:
-                self._closing.add(_section_of(node).mem_id)
+                self._open_section(node)
         self._muted.add(node.mem_id)
+
+    def _open_section(self, label: LexborNode) -> None:
+        self._sections += 1
+        if self._sections > MAX_ANSWERS:
+            raise PageTooComplex(f"The page has over {MAX_ANSWERS} answers.")
+        self._closing.add(_section_of(label).mem_id)
 
 
 def _section_of(label: LexborNode) -> LexborNode:

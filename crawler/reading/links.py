@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.urls.scope import Scope
+from crawler.urls.scope import MAX_URL_CHARACTERS, Scope
 from crawler.visits import Link, Outcome, Role, Target, Visit
 
 MAX_REFRESH_SECONDS = 10
@@ -44,11 +44,12 @@ def anchors_of(tree: LexborHTMLParser, scope: Scope, url: str) -> list[tuple[Lex
 
 def frames_of(tree: LexborHTMLParser, scope: Scope, target: Target) -> list[Link]:
     """The pages and files that this one shows inside itself."""
+    base = _base_of(tree, target.url)
     return [
         _standing_for(scope, target, link)
         for node in tree.css("frame[src], iframe[src], embed[src], object[data]")
         if (url := node.attrs.sget("src") or node.attrs.sget("data"))
-        and (link := scope.link(url, _base_of(tree, target.url)))
+        and (link := scope.link(url, base))
     ]
 
 
@@ -62,6 +63,6 @@ def _standing_for(scope: Scope, target: Target, link: Link) -> Link:
 def _base_of(tree: LexborHTMLParser, url: str) -> str:
     base = tree.css_first("base[href]")
     try:
-        return urljoin(url, base.attrs.sget("href")) if base else url
+        return urljoin(url, base.attrs.sget("href")[:MAX_URL_CHARACTERS]) if base else url
     except ValueError:
         return url

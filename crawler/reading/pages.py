@@ -19,11 +19,16 @@ from crawler.urls.rules import is_file
 from crawler.urls.scope import Scope
 from crawler.visits import Format, Outcome, Role, Target, Visit
 
+MAX_ELEMENTS = 250_000
+"""10 MiB of real markup has about so many. As bare tags it has millions, and takes gigabytes."""
+
 
 def read_page(
     scope: Scope, target: Target, html: str, format: Format, reservation: Reservation
 ) -> Visit:
     """The outcome is `SHELL` only for a `Format.PAGE`, whose scripts may still be run."""
+    if html.count("<") - html.count("</") > MAX_ELEMENTS:
+        return Visit(target, Outcome.TOO_COMPLEX, cause=f"It has over {MAX_ELEMENTS:,} elements.")
     try:
         return _read_page(scope, target, html, format, reservation)
     except PageTooComplex as error:
@@ -67,7 +72,8 @@ def _read_page(
     departments = departments_of(tree, source)
     if departments.is_excluded and not scope.is_index(target.url):
         # Its attachments are that department's too.
-        pages = tuple(link for link in links if not is_file(link.url) and link not in frames)
+        shown = set(frames)
+        pages = tuple(link for link in links if not is_file(link.url) and link not in shown)
         return Visit(target, Outcome.EXCLUDED_DEPARTMENT, links=pages, cause=departments.name)
     private = [
         node for node, link in anchors if scope.is_private_item(link.url) and link.url != target.url

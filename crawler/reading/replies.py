@@ -13,7 +13,7 @@ from crawler.reading.domino import DominoReader
 from crawler.reading.headers import REDIRECTS, header, redirect_target, validators_of
 from crawler.reading.links import follow
 from crawler.reading.pages import kept, read_page
-from crawler.reading.sitemaps import read_sitemap
+from crawler.reading.sitemaps import SitemapTooLarge, read_sitemap
 from crawler.reservations import Reservation
 from crawler.urls.rules import is_file
 from crawler.urls.scope import Scope
@@ -73,7 +73,11 @@ class Reader:
 
     def _read_body(self, target: Target, response: Response, reservation: Reservation) -> Visit:
         scope = self._scope
-        if sitemap := read_sitemap(response.body):
+        try:
+            sitemap = read_sitemap(response.body)
+        except SitemapTooLarge:
+            return Visit(target, Outcome.TOO_LARGE)
+        if sitemap:
             role, urls = sitemap
             listed = (scope.link(url, response.url, role) for url in urls if url.strip())
             return Visit(target, Outcome.SITEMAP, links=tuple(filter(None, listed)))

@@ -12,6 +12,8 @@ from crawler.urls.titles import article_title
 from crawler.visits import Link, Outcome, Role
 
 MAX_URL_CHARACTERS = 2000
+MAX_HREF_CHARACTERS = 5 * MAX_URL_CHARACTERS
+"""The rest of a link, which may hold a whole picture, is neither judged nor remembered."""
 
 # Most addresses need no respelling, and the standard library takes long to find that out.
 _PLAIN = re.compile(r"(https?://[a-z0-9.:-]+)((?:/[\w~-][\w.~-]*)*/?)", re.ASCII)
@@ -58,7 +60,7 @@ class Scope:
 
     def link(self, href: str, base: str = "", role: Role = Role.PAGE) -> Link | None:
         """The page that `href` on the page `base` leads to. None when that is off the site."""
-        href = href.strip().partition("#")[0]
+        href = href.strip()[:MAX_HREF_CHARACTERS].partition("#")[0]
         if href.startswith(("http://", "https://")):
             base = ""
         elif href[:1] == "/" and href[:2] != "//":
