@@ -91,9 +91,11 @@ class Reader:
         if re.match(r"(?i)[^?]*\.(?:pdf|docx)(?:\?|$)", target.url):
             return Visit(target, Outcome.UNREADABLE, cause="Something else came in its place.")
         is_html = header(response, "Content-Type").lower().startswith(_HTML_TYPES)
-        if not (is_html or _HTML_START.match(response.body)):
+        text = text_of(response) if is_html else ""
+        # A script that hands out pictures and archives often leaves its type as HTML.
+        if not ((is_html and "\0" not in text[:16]) or _HTML_START.match(response.body)):
             return Visit(target, Outcome.UNSUPPORTED)
-        return read_page(scope, target, text_of(response), Format.PAGE, reservation)
+        return read_page(scope, target, text or text_of(response), Format.PAGE, reservation)
 
     def _read_file(self, target: Target, response: Response, reservation: Reservation) -> Visit:
         if target.role is Role.QUESTION or self._scope.is_question(target.url):

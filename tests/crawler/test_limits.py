@@ -57,3 +57,11 @@ def test_a_directory_of_contacts_gives_its_text_and_no_stored_page():
     contacts = "".join(f"<footer>Skriv til n{number}@example.org</footer>" for number in range(201))
     visit = read(NETDOKTOR, URL, page("Om feber.") + contacts)
     assert visit.document and not visit.copy
+
+
+@pytest.mark.parametrize(
+    "body",
+    [gzip.compress(page("Om feber.").encode(), mtime=0), b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR ab."],
+)
+def test_an_archive_or_a_picture_that_is_called_html_is_no_text(body):
+    assert read(NETDOKTOR, URL, body).outcome is Outcome.UNSUPPORTED
