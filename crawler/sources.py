@@ -101,6 +101,12 @@ class Source:
             require(any(map(str.isalnum, word)), f"The URL rule '{word}' holds no word. Remove it.")
         for path in (*self.paths, *self.excluded_paths, *self.index_paths):
             require(path.startswith(("/", "*")), f"The path '{path}' must begin with / or *.")
+        for line in (*self.categories, *self.excluded_categories):
+            # PetScan drops a line with any other ending, and says nothing.
+            require(
+                re.fullmatch(r"[^|\n]+(?:\|[0-9]+)?", line),
+                f"Write the category '{line}' as a name, or with its depth as 'Name|3'.",
+            )
         empty = LexborHTMLParser("")
         for field in self.__dataclass_fields__:
             for selector in getattr(self, field) if field.endswith("_selectors") else ():

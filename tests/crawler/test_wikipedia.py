@@ -146,3 +146,9 @@ def test_a_real_reply_and_a_real_article_are_read(serve, real_data):
     assert not [
         noise for noise in ("[edit]", "[1]", "Retrieved", "External links") if noise in text
     ]
+
+
+@pytest.mark.parametrize("line", ["Personer|alle", "Personer|Virksomheder", ""])
+def test_a_category_that_petscan_would_drop_is_refused(line):
+    with pytest.raises(UserError, match="with its depth"):
+        dataclasses.replace(WIKIPEDIA, excluded_categories=("Sygdomme|3", line))
