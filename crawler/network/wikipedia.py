@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import requests
+from urllib3.exceptions import HTTPError
 
 from crawler.config import CrawlSettings
 from crawler.network.pacing import MAX_WAIT_SECONDS, least_delay_seconds, retry_after_seconds
@@ -28,8 +29,11 @@ REST_SECONDS = 5.0
 """Wikimedia asks for this after a refusal, and after a reply that took over a second."""
 PETSCAN_TIMEOUTS = 5
 """PetScan answers when its whole search is done, so it gets several times the usual wait."""
-MAX_REPLY_BYTES = 200 * 2**20
+MAX_REPLY_BYTES = 100 * 2**20
+"""PetScan takes about 200 bytes for an article."""
 MAX_CATEGORIES = 100_000
+MAX_BATCHES = 10_000
+"""Of one category, at 500 members each."""
 
 _ARTICLE, _CATEGORY = 0, 14
 _PREFIX = re.compile(r"(?i)^(?:kategori|category):")
@@ -171,7 +175,7 @@ class _Lister:
         query = {"action": "query", "list": "categorymembers", "cmtitle": f"{prefix}:{name}"}
         query |= {"cmtype": "page|subcat", "cmlimit": "500", "maxlag": "5", "format": "json"}
         tokens: list[dict[str, str]] = [{}]
-        while True:
+        while len(tokens) <= MAX_BATCHES:
             reply = self._ask_api(query | tokens[-1])
             try:
                 members = [(m["ns"], str(m["title"])) for m in reply["query"]["categorymembers"]]
@@ -183,6 +187,7 @@ class _Lister:
             if token in tokens:
                 return
             tokens.append(token)
+        raise _Unavailable("the list of members does not end")
 
     def _ask_api(self, query: dict[str, str]) -> Any:
         for _ in range(ATTEMPTS - 1):
@@ -204,11 +209,12 @@ class _Lister:
             with self._session.get(
                 url, params=query, timeout=timeout_seconds, allow_redirects=False, stream=True
             ) as response:
-                for chunk in response.iter_content(2**16):
+                # `iter_content` waits for a full chunk, however slowly it comes.
+                while chunk := response.raw.read1(2**16, decode_content=True):
                     body += chunk
                     if len(body) > MAX_REPLY_BYTES or time.monotonic() > started + timeout_seconds:
                         raise _Unavailable("the reply does not end")
-        except requests.RequestException as error:
+        except (requests.RequestException, HTTPError) as error:
             raise _Unavailable(type(error).__name__, rest_seconds) from error
         finally:
             was_slow = time.monotonic() - started > 1

@@ -1,4 +1,5 @@
 import dataclasses
+import gzip
 import logging
 
 import pytest
@@ -152,3 +153,15 @@ def test_a_real_reply_and_a_real_article_are_read(serve, real_data):
 def test_a_category_that_petscan_would_drop_is_refused(line):
     with pytest.raises(UserError, match="with its depth"):
         dataclasses.replace(WIKIPEDIA, excluded_categories=("Sygdomme|3", line))
+
+
+def test_a_reply_or_a_list_without_an_end_is_given_up(serve, monkeypatch):
+    def endless(query):
+        more = {"cmcontinue": query.get("cmcontinue", "") + "x"}
+        return as_json({"query": {"categorymembers": []}, "continue": more})
+
+    monkeypatch.setattr("crawler.network.wikipedia.MAX_BATCHES", 3)
+    monkeypatch.setattr("crawler.network.wikipedia.MAX_REPLY_BYTES", 100_000)
+    bomb = 200, {"Content-Encoding": "gzip"}, gzip.compress(b" " * 1_000_000)
+    with pytest.raises(UserError, match=r"reply does not end.*members does not end"):
+        titles_at(serve({"/?": lambda _: bomb, "/w/api.php?": endless}))
