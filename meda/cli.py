@@ -69,3 +69,5 @@ def main() -> None:
         sys.exit(error.exit_status)
     except OSError as error:
         sys.exit(f"Error: {error.strerror or error}" + f": {error.filename}" * bool(error.filename))
+    except MemoryError:
+        sys.exit("Error: Out of memory. Give meda more, or a smaller input, and run it again.")
