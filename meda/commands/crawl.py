@@ -82,6 +82,6 @@ def reextract(
     from db.database import Database
 
     _, sources = choose_sources(names, settings)
-    with Database(database_url) as database:
+    with Database(database_url, create=False) as database:
         for source in sources:
             print(extract_again(database, source))
