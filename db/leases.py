@@ -54,7 +54,8 @@ def is_mine(connection: sa.Connection, job: str) -> bool:
 
 
 def holder(connection: sa.Connection, job: str) -> str | None:
-    return connection.scalar(sa.select(leases.c.holder).filter_by(job=job))
+    name: str | None = connection.scalar(sa.select(leases.c.holder).filter_by(job=job))
+    return name
 
 
 def clear_expired(connection: sa.Connection) -> None:
