@@ -13,7 +13,7 @@ from corpus.settings.cleaning import AUTO_LANGUAGE, CleanSettings
 from db.database import Database
 from db.tables import Verdict, documents, paragraphs, profiles, recipes
 
-VERSION = 3
+VERSION = 4
 """Raise this when a change to dedup or a filter alters profiles or verdicts, to redo them."""
 
 STORED_RECIPE = sa.select(recipes.c.recipe).where(recipes.c.stage == "clean")

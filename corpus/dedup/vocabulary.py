@@ -93,6 +93,13 @@ _ALTERNATIVES = (
 _ROUTES = ("intra", "subkutan", "subcutan", "sublingual", "peroral", "rektal", "epidural")
 _REVERSING = ("hyper", "hypo", "kontra", "contra", "u")
 """Such a word is the alternative to the rest of itself. That "udslæt" has none does no harm."""
+_SUBSTANCE_ENDINGS = """
+    in ol il id am an at on ib ir ox ux ix ine ole ide ate one ina ona ida mab ium yre ase fen xen
+    gen ren sen nac lac ast ant ost ept dem nem zem rim xim tim pim mod imu opa rel xel lor tor
+    tal nyl xed cog pag
+"""
+"""How the names of active substances end. Those are all alternatives to each other. That "person"
+and "kontrol" fit too matters only where one such word replaces another."""
 _SHORT_WORDS = """
     i og af på er må at om de du så ud op vi få gå se nu ny små fra ind ad da ca kl
     a in of and or the is are on by y o u el la al
@@ -105,6 +112,7 @@ _END_EDGES = _EDGES + ".,-–"  # A leading point or minus belongs to a number.
 _TENS = ("tyve", "tredive", "fyrre", "halvtreds", "tres", "halvfjerds", "firs", "halvfems")
 _COMPOUND_NUMBERS = tuple(f"og{ten}" for ten in _TENS)
 _OPENINGS = frozenset(prefix[:3] for prefix in _ROUTES + _REVERSING)
+_ENDINGS = frozenset(_SUBSTANCE_ENDINGS.split())
 _JOINS = re.compile("[/,;()]")
 _PREFIX = re.compile(f"^(?:{'|'.join(_REVERSING)})")
 
@@ -158,7 +166,10 @@ def describe(piece: str) -> tuple[str, str, int]:
         roles |= _roles_of_marks(folded)
     elif "og" in folded and folded.endswith(_COMPOUND_NUMBERS):
         roles = NUMBER
-    return form, _neutral(folded) if folded[:3] in _OPENINGS or folded[0] == "u" else form, roles
+    neutral = _neutral(folded) if folded[:3] in _OPENINGS or folded[0] == "u" else form
+    stem = neutral.partition("behandling")[0].rstrip("s-®")
+    is_substance = (stem[-2:] in _ENDINGS or stem[-3:] in _ENDINGS) and len(stem) > 5
+    return form, " substance" if is_substance else neutral, roles
 
 
 def _roles_of_marks(word: str) -> int:

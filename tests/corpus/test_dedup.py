@@ -121,6 +121,12 @@ def test_the_lexicon_gives_each_word_its_own_hash_when_slots_clash_and_it_fills_
         ("er indiceret", "er kontraindiceret"),
         ("med mad", "uden mad"),
         ("ved hypotension", "ved hypertension"),
+        ("ved subkutan brug", "ved intravenøs brug"),
+        ("mens du får warfarin", "mens du får apixaban"),
+        ("Metoprolol kan give", "Ramipril kan give"),
+        ("under warfarinbehandling", "under heparinbehandling"),
+        ("ibuprofens virkning", "diclofenacs virkning"),
+        ("giv infliximab", "giv dabigatran etexilat"),
         ("you may drive", "you mustn't drive"),
     ],
 )
