@@ -41,6 +41,8 @@ _OF_MEDICINE = re.compile(
 )
 _NUMBERED = re.compile(r"\d{1,2}(?:\.\d{1,2})*[.)]? [^\W\d]")
 """A section's title or a step, which a page may have as a plain paragraph."""
+_TITLE = re.compile(r"¿?[^\W\d_]+(?:[,-]? ?\b[^\W\d_]+){,11}[?:]?")
+"""A few words without a full stop, a figure or the signs that divide a menu."""
 
 
 def find_boilerplate(corpus: Corpus, fetch_texts: FetchTexts) -> Flags:
@@ -48,10 +50,13 @@ def find_boilerplate(corpus: Corpus, fetch_texts: FetchTexts) -> Flags:
     rows, groups, document_counts, shares = _recurring(corpus)
     kinds, words = corpus.profiles["kind"][rows], corpus.profiles["words"][rows]
     is_usual = (document_counts >= FRAME_DOCUMENTS) & (shares >= FRAME_SHARE)
-    in_frame = _in_frame(corpus, rows[is_usual[groups]])[rows]
-    frames = 2 * np.bincount(groups, in_frame) > np.bincount(groups)
-
     texts = fetch_texts(rows[is_first(groups)])
+    opens, ends = _in_frame(corpus, rows[is_usual[groups]])[:, rows]
+    # What stands above a page's own heading is the site's, however it looks.
+    heads_text = corpus.profiles["kind"].take(rows + 1, mode="clip") != KINDS[Kind.HEADING]
+    is_title = np.array(list(map(_looks_like_title, texts)), bool)[groups] & heads_text
+    frames = 2 * np.bincount(groups, ends | (opens & ~is_title)) > np.bincount(groups)
+
     of_site = np.array([bool(_OF_THE_SITE.search(text)) for text in texts], bool)
     is_content = np.array([bool(_OF_MEDICINE.search(t) or _NUMBERED.match(t)) for t in texts], bool)
     of_site &= (document_counts >= MIN_DOCUMENTS) & (shares >= SITE_SHARE)
@@ -60,6 +65,11 @@ def find_boilerplate(corpus: Corpus, fetch_texts: FetchTexts) -> Flags:
     result = np.zeros(len(corpus.profiles), bool)
     result[rows] = found & (kinds != KINDS[Kind.HEADING]) & (words <= MAX_WORDS)
     return result
+
+
+def _looks_like_title(text: str) -> bool:
+    """A site's name and a menu have capitals among their words."""
+    return (text[2:].islower() or text.isupper()) and bool(_TITLE.fullmatch(text))
 
 
 def _recurring(corpus: Corpus) -> tuple[Indices, Indices, Indices, NDArray[np.float64]]:
@@ -84,15 +94,16 @@ def _recurring(corpus: Corpus) -> tuple[Indices, Indices, Indices, NDArray[np.fl
 
 
 def _in_frame(corpus: Corpus, usual: Indices) -> Flags:
-    """Which paragraphs are in a short run of usual ones that opens or ends a web page."""
-    is_usual, in_frame = np.zeros((2, len(corpus.profiles)), bool)
+    """Which paragraphs are in a short run of usual ones that opens a web page, and that ends one."""
+    is_usual = np.zeros(len(corpus.profiles), bool)
+    in_frame = np.zeros((2, len(is_usual)), bool)
     is_usual[usual] = True
     sizes, is_page = corpus.documents["paragraphs"], corpus.documents["is_page"]
     firsts, sizes = starts_of(sizes)[is_page], sizes[is_page]
-    for edges, step in ((firsts, 1), (firsts + sizes - 1, -1)):
+    for side, edges, step in ((0, firsts, 1), (1, firsts + sizes - 1, -1)):
         lengths = np.zeros_like(edges)
         for _ in range(FRAME_PARAGRAPHS + 1):
             lengths += is_usual.take(edges + step * lengths, mode="clip")
         lengths[(lengths > FRAME_PARAGRAPHS) | (lengths >= sizes)] = 0
-        in_frame[ranges(edges if step == 1 else edges - lengths + 1, lengths)] = True
+        in_frame[side, ranges(edges if step == 1 else edges - lengths + 1, lengths)] = True
     return in_frame

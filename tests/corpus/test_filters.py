@@ -164,11 +164,16 @@ def test_a_sites_own_lines_go_and_its_medicine_stays(database):
     }
 
 
-def test_a_numbered_title_that_opens_every_page_stays(database):
-    title = "1. Virkning og anvendelse"
-    pages = [document(f"https://a.dk/{n}", title, " ".join(words(12, n))) for n in range(6)]
-    store(database, *pages)
-    assert dropped(database, CleanSettings(language="any")) == {}
+def test_a_title_that_opens_every_page_stays_and_the_sites_own_lines_go(database):
+    titles = ["1. Virkning og anvendelse", "Hvad er det, og hvorfor?", "DET SKAL DU VIDE"]
+    menu, motto = "Forside Om os Priser Kontakt", "Vi er her for dig"
+    openings = [[(text, Kind.TEXT)] for text in (*titles, menu)]
+    for source, opening in enumerate([*openings, [(motto, Kind.TEXT), ("Om", Kind.HEADING)]]):
+        for n in range(6):
+            lines = to_paragraphs([*opening, (" ".join(words(12, f"{source} {n}")), Kind.TEXT)])
+            store(database, Document(source=str(source), url=f"https://a.dk/{n}", paragraphs=lines))
+    found = dropped(database, CleanSettings(language="any"))
+    assert found == {(menu, "boilerplate"): 6, (motto, "boilerplate"): 6}
 
 
 def test_copies_and_versions_of_one_page_are_not_boilerplate(database):
