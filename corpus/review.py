@@ -71,6 +71,14 @@ def exclusions_checksum(connection: sa.Connection) -> str | None:
     return value_checksum(ids) if ids else None
 
 
+def note_contents(connection: sa.Connection, ids: Collection[int]) -> None:
+    """Before documents are replaced: their decisions are to follow the text that they have now."""
+    for table in (exclusions, restorations):
+        now = sa.select(documents.c.content_hash).filter_by(id=table.c.document_id)
+        update = table.update().values(content_hash=now.scalar_subquery())
+        connection.execute(update.where(table.c.document_id.in_(ids)))
+
+
 def reapply(connection: sa.Connection, written: Mapping[int, Mapping[str, Any]]) -> None:
     """Rule again on documents that have new paragraphs. `written` has their rows, by id."""
     decided: set[int] = set()

@@ -123,14 +123,15 @@ def _store(connection: sa.Connection, incoming: dict[int, Prepared]) -> Counter[
             continue
         changes[Change.NEW if old is None else Change.CHANGED] += 1
         rows.append(row)
+    if replaced := [document.id for document in rewritten if document.id in stored]:
+        review.note_contents(connection, replaced)
+        with totals.recounting(connection, paragraphs.c.document_id.in_(replaced)):
+            for table in (profiles, paragraphs):
+                connection.execute(table.delete().where(table.c.document_id.in_(replaced)))
     if rows:
         upsert = insert(connection, documents)
         columns = {name: upsert.excluded[name] for name in rows[0] if name != "id"}
         connection.execute(upsert.on_conflict_do_update(index_elements=["id"], set_=columns), rows)
-    if replaced := [document.id for document in rewritten if document.id in stored]:
-        with totals.recounting(connection, paragraphs.c.document_id.in_(replaced)):
-            for table in (profiles, paragraphs):
-                connection.execute(table.delete().where(table.c.document_id.in_(replaced)))
     if rewritten:
         _add_paragraphs(connection, rewritten)
     return changes

@@ -153,6 +153,17 @@ def test_a_decision_follows_a_numbered_record(database, tmp_path, later):
     assert sorted(kept) == sorted({"Tekst", *later} - {B})
 
 
+def test_a_decision_follows_a_record_that_was_edited_before_it_moved(database, tmp_path):
+    def write(*texts):
+        store(database, *(document(f"f#{n}", text, file="f") for n, text in enumerate(texts)))
+
+    write(A, B)
+    decide(database, review.exclude, key("f#1", file="f"))
+    write(A, f"{B} rettet")
+    write(C, A, f"{B} rettet")
+    assert exported(database, tmp_path) == {"f#0": [C], "f#1": [A]}
+
+
 def test_decisions_in_the_middle_of_cleaning_hold(database, tmp_path, monkeypatch):
     store(database, document("a", A, "Side a"), document("b", A, "Side b"), document("c", DEBRIS))
     write = judging.write_verdicts
