@@ -1,6 +1,6 @@
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 import sqlalchemy as sa
@@ -13,7 +13,7 @@ from corpus.document import document_id
 from corpus.dropped import dropped_paragraphs
 from corpus.export.folder import export
 from corpus.importing import import_files
-from corpus.removal import remove
+from corpus.removal import allow, remove
 from corpus.search import search
 from corpus.settings.cleaning import CleanSettings
 from corpus.settings.export import ExportSettings, Format
@@ -191,38 +191,77 @@ def test_removal_takes_the_decisions_along(database):
     assert statistics(database) == []
 
 
-def test_totals_and_verdicts_do_not_depend_on_history(database, tmp_path):
-    draw, texts = random.Random(0), [A, B, C, f"{A} mere", DEBRIS, "Kort"]
-    live, excluded = {}, set()
-    for step in range(70):
-        url, action = draw.choice("abcde"), draw.randrange(7) if step > 5 else 0
-        if action < 2 or url not in live:
-            live[url] = document(url, *draw.choices(texts, k=3))
-            store(database, live[url])
-        elif action == 2:
-            decide(database, review.undo_exclusion if url in excluded else review.exclude, key(url))
-            excluded ^= {url}
-        elif action == 3:
-            decide(database, retire_documents, [live.pop(url).id])
-        elif action == 4 and url not in excluded:
-            restore(database, url, live[url].paragraphs[0].text)
-        else:
-            clean(database, SETTINGS, 1)
-        counted = Counter()
-        for _, verdict, ruling, tokens in stored(database, "verdict", "ruling", "tokens"):
-            name = ruling or verdict
-            name = "kept" if name in (None, "restored") else name
-            counted.update({(name, "paragraphs"): 1, (name, "tokens"): tokens})
-        with database.read() as connection:
-            rows = connection.execute(totals.select()).all()
-        sums = {(r.verdict, n): getattr(r, n) for r in rows for n in ("paragraphs", "tokens")}
-        assert Counter(sums) == counted
-    clean(database, SETTINGS, 1)
-    with Database(f"sqlite:///{tmp_path}/fresh.db") as fresh:
-        store(fresh, *(each for url, each in live.items() if url not in excluded))
+def assert_totals_are_a_recount(database):
+    counted = Counter()
+    for _, source, verdict, ruling, tokens in stored(
+        database, "source", "verdict", "ruling", "tokens"
+    ):
+        name = ruling or verdict
+        name = "kept" if name in (None, "restored") else name
+        counted.update({(source, name, "paragraphs"): 1, (source, name, "tokens"): tokens})
+    with database.read() as connection:
+        rows = connection.execute(totals.select()).all()
+    sums = {(*row[:2], n): getattr(row, n) for row in rows for n in ("paragraphs", "tokens")}
+    assert Counter(sums) == counted
+
+
+def export_without_history(path, pages, restored):
+    """What a new database keeps of `pages`, and the `restored` copies of their texts."""
+    with Database(f"sqlite:///{path}") as fresh:
+        store(fresh, *pages)
         clean(fresh, SETTINGS, 1)
-        judged = [row for row in stored(database, "verdict") if row[0] in set(live) - excluded]
-        assert judged == stored(fresh, "verdict")
+        rows = stored(fresh, "text", "verdict")
+    kept, seen, copies = {}, Counter(), Counter(row[:2] for row in rows)
+    for url, text, verdict in rows:
+        back = {min(n, copies[url, text] - 1) for own, n in restored[url] if own == text}
+        if verdict == "kept" or seen[url, text] in back:
+            kept.setdefault(url, []).append(text)
+        seen[url, text] += 1
+    return kept
+
+
+def test_totals_and_exports_follow_the_decisions_whatever_the_history(database, tmp_path, seed=0):
+    draw, texts = random.Random(seed), [A, B, C, f"{A} mere", f"Se {A}", DEBRIS, "Kort"]
+    live, excluded, restored = {}, set(), defaultdict(set)
+    store(database, anchor := document("fast", "Tekst"))
+    for step in range(90):
+        url, action = f"https://x.dk/{draw.choice('abcde')}", draw.randrange(10)
+        source = "kilde" if url[-1] < "d" else "anden"
+        own = key(url, source)
+        if action < 2 or url not in live:
+            live[url] = document(url, *draw.choices(texts, k=3), source=source)
+            store(database, live[url])
+        elif action < 4:
+            decide(database, review.undo_exclusion if url in excluded else review.exclude, own)
+            excluded ^= {url}
+        elif action == 4:
+            decide(database, retire_documents, [live.pop(url).id])
+        elif action == 5:
+            remove(database, [url])
+            allow(database, [url])
+            del live[url]
+            excluded.discard(url)
+            restored[url].clear()
+        elif action < 8 and url not in excluded:
+            lines, at = [each.text for each in live[url].paragraphs], draw.randrange(3)
+            decide(database, review.restore, own, review.text_digest(lines[at]), at)
+            copy, last = lines[:at].count(lines[at]), lines.count(lines[at]) - 1
+            if not any(text == lines[at] and min(n, last) == copy for text, n in restored[url]):
+                restored[url].add((lines[at], copy))
+        elif action == 8:
+            with database.write() as connection:
+                for row in connection.execute(
+                    restorations.select().filter_by(document_id=own)
+                ).all():
+                    review.undo_restoration(connection, row.id)
+            restored[url].clear()
+        if draw.random() < 0.3:
+            clean(database, SETTINGS, 1)
+        if step % 10 == 9:
+            pages = [anchor, *(each for url, each in live.items() if url not in excluded)]
+            expected = export_without_history(tmp_path / f"{step}.db", pages, restored)
+            assert exported(database, tmp_path) == expected
+        assert_totals_are_a_recount(database)
 
 
 def test_a_filled_database_of_revision_0005_gets_its_totals(database_url):
