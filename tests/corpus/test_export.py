@@ -293,3 +293,15 @@ def test_the_papers_preset_drops_no_paragraph(database, tmp_path):
     paper = exported(database, tmp_path / "paper", **EXPORT_PRESETS["meda-bert"]).manifest
     assert sum(sizes["paragraphs"] for sizes in paper.counts.values()) == 15
     assert not paper.dropped
+
+
+def test_the_export_that_a_killed_one_had_replaced_does_not_stay_hidden(database, tmp_path):
+    store(database, document("a", "Kvalme"))
+    clean(database, CleanSettings())
+    export(database, tmp_path / "out", ExportSettings())
+    with pytest.MonkeyPatch.context() as killed:
+        killed.setattr("shutil.rmtree", lambda *_, **__: None)
+        export(database, tmp_path / "out", ExportSettings(spacing=True), overwrite=True)
+    assert list(tmp_path.glob(".*/*/train.jsonl"))
+    assert export(database, tmp_path / "out", ExportSettings(spacing=True)).was_up_to_date
+    assert not list(tmp_path.glob(".*"))
