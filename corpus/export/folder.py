@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpus.cleaning import stored_settings
+from corpus.cleaning import is_current, stored_settings
 from corpus.export.card import data_card, overlap_note
 from corpus.export.evaluation import read_evaluation_sets, without_overlaps
 from corpus.export.excerpt import Excerpt
@@ -62,6 +62,11 @@ def export(
     fingerprint = encoder.fingerprint() if encoder else ""
     similarity = stored_settings(database).similarity
     with database.read() as connection:
+        if not is_current(connection):
+            logger.warning(
+                "The corpus has changed since it was cleaned, so this export may lack some text. "
+                "Export again with --overwrite when other commands have ended."
+            )
         chosen, checksum = choice(connection, settings), corpus_checksum(connection)
         tally = Tally()
         text = excerpts(connection, settings, chosen, similarity, tally)

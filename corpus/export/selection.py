@@ -16,7 +16,7 @@ from corpus.review import exclusions_checksum
 from corpus.settings.export import NO_LICENCE, ExportSettings
 from corpus.sources import require_sources
 from db.review_tables import restorations
-from db.tables import DUPLICATES, IN_CORPUS, STANDING, Verdict, documents, paragraphs
+from db.tables import DUPLICATES, FILTERED, IN_CORPUS, STANDING, Verdict, documents, paragraphs
 from meda_core.errors import require
 from meda_core.normal_form import normalise
 from meda_core.progress import Meter, progress
@@ -57,7 +57,7 @@ def excerpts(
     query = sa.select(*paragraphs.c["document_id", "id"], STANDING, *paragraphs.c["tokens", "text"])
     exported = {*IN_CORPUS, *(DUPLICATES if settings.keep_duplicates else ())}
     if settings.keep_filtered:
-        exported |= {Verdict.DEBRIS, Verdict.BOILERPLATE, Verdict.WRONG_LANGUAGE}
+        exported |= set(FILTERED)
     revised: dict[int, Verdict] = {}
     if chosen is not None:
         chosen_ids = sa.select(documents.c.id).where(chosen)

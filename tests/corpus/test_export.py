@@ -305,3 +305,13 @@ def test_the_export_that_a_killed_one_had_replaced_does_not_stay_hidden(database
     assert list(tmp_path.glob(".*/*/train.jsonl"))
     assert export(database, tmp_path / "out", ExportSettings(spacing=True)).was_up_to_date
     assert not list(tmp_path.glob(".*"))
+
+
+def test_an_export_says_when_text_has_arrived_since_cleaning(database, tmp_path, caplog):
+    store(database, document("a", "Kvalme"))
+    clean(database, CleanSettings())
+    export(database, tmp_path / "whole", ExportSettings())
+    assert "may lack" not in caplog.text
+    store(database, document("b", "Hoste"))
+    export(database, tmp_path / "partial", ExportSettings())
+    assert "may lack" in caplog.text
