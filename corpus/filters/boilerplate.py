@@ -94,7 +94,7 @@ def _recurring(corpus: Corpus) -> tuple[Indices, Indices, Indices, NDArray[np.fl
 
 
 def _in_frame(corpus: Corpus, usual: Indices) -> Flags:
-    """Which paragraphs are in a short run of usual ones that opens a web page, and that ends one."""
+    """Which paragraphs are in a short run of usual ones that opens a web page, or ends it."""
     is_usual = np.zeros(len(corpus.profiles), bool)
     in_frame = np.zeros((2, len(is_usual)), bool)
     is_usual[usual] = True

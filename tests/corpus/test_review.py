@@ -21,7 +21,8 @@ from corpus.settings.importing import ImportSettings
 from corpus.statistics import source_statistics
 from corpus.store import retire_documents
 from db import schema
-from db.database import Database, _parse, _postgresql_engine
+from db.database import Database
+from db.engines import parse_url, postgresql_engine
 from db.review_tables import exclusions, restorations
 from db.tables import totals
 from meda_core.errors import UserError
@@ -265,8 +266,8 @@ def test_totals_and_exports_follow_the_decisions_whatever_the_history(database, 
 
 
 def test_a_filled_database_of_revision_0005_gets_its_totals(database_url):
-    url = _parse(database_url)
-    engine = sa.create_engine(url) if url.drivername == "sqlite" else _postgresql_engine(url)
+    url = parse_url(database_url)
+    engine = sa.create_engine(url) if url.drivername == "sqlite" else postgresql_engine(url)
     with engine.begin() as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(schema.MIGRATIONS))
