@@ -83,7 +83,7 @@ def remove(
             return
         removed = removal.remove(database, targets or (), source)
         show(str(removed))
-        logger.info("Rewriting the database's files.")
+        logger.info("Rewriting the database's files. If that is cut short, run this again.")
         print(scrub(database, removal.TABLES_WITH_TEXT))
         if removed.orphans:
             logger.info("%s", cleaning.clean(database, cleaning.stored_settings(database)))
