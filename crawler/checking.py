@@ -111,7 +111,9 @@ class Sample:
             is_index = link.step == 0 or link.role is Role.SITEMAP or self._scope.is_index(link.url)
             # Neighbours in a list are alike, so a checksum spreads the choice.
             spread = len(self._seen) if is_index else zlib.crc32(link.url.encode())
-            rank = (not is_early, is_index, -min(depth, 1), -link.url.count("/"), spread)
+            # Of pages the deepest go first, and of lists the one that was named first.
+            slashes = 0 if is_index else link.url.count("/")
+            rank = (not is_early, is_index, -min(depth, 1), -slashes, spread)
             heapq.heappush(
                 self._heap, (rank, f"{link.role} {link.url}", Target(link.url, link.role, depth))
             )

@@ -1,3 +1,3 @@
 """What every package needs: settings, user errors, files, tables and export formats."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

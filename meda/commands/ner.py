@@ -84,7 +84,7 @@ def predict(
     texts: Annotated[Path, Argument(help="A folder of .txt files, one of them, or a table.")],
     out: Annotated[
         Path | None,
-        Option(metavar="FILE", help="A .tsv or .jsonl file, or a brat folder. Default: stdout."),
+        Option(metavar="FILE", help=".tsv, .jsonl, .xlsx or a brat folder. Default: stdout."),
     ] = None,
     format: Annotated[
         OutputFormat | None, Option(case_sensitive=False, help="Default: by the name of --out.")

@@ -120,3 +120,8 @@ def test_a_check_shows_a_few_pages_and_stores_nothing(serve, meda, tmp_path):
     result = meda("check", "netdoktor", "--base-url", site.url, "--seconds", 1, status=1)
     assert "the time ran out" in result.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_check_tries_the_front_page_before_lists_that_may_be_gone(serve, meda):
+    site = serve({"/": page("", "/Medicin/Praeparater/1"), "/Medicin/Praeparater/1": page(PROSE)})
+    assert PROSE in meda("check", "medicin", "--base-url", site.url).stdout
