@@ -5,12 +5,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.format import header_data_from_array_1_0, write_array_header_1_0
 from xxhash import xxh3_64_intdigest
 
 from corpus.export.excerpt import Excerpt, map_paragraphs
 from corpus.export.packing import Ids, RowPacker
 from corpus.export.word_cache import WordCache, number_words
 from corpus.settings.export import ExportSettings
+from meda_core.errors import first_line
 from meda_core.manifest import TOKENIZER_FOLDER
 from meda_core.parallel import threaded_map
 from meda_core.tokenizer import TextEncoder
@@ -47,7 +49,11 @@ class _SplitWriter:
 
     def flush(self) -> None:
         if self._filled:
-            np.save(f"{self._stem}-{self._files:05d}.npy", self._buffer[: self._filled])
+            rows = self._buffer[: self._filled]
+            # `np.save` would report a full disk as "N requested and M written".
+            with Path(f"{self._stem}-{self._files:05d}.npy").open("wb") as stream:
+                write_array_header_1_0(stream, header_data_from_array_1_0(rows))
+                stream.write(rows.data)
             self._filled, self._files = 0, self._files + 1
 
 
@@ -70,5 +76,8 @@ def write_shards(
     for writer in writers.values():
         writer.add(writer.packer.finish())
         writer.flush()
-    encoder.save(folder / TOKENIZER_FOLDER)
+    try:
+        encoder.save(folder / TOKENIZER_FOLDER)
+    except Exception as error:  # The tokenizers library raises no OSError for a full disk.
+        raise OSError(first_line(error)) from error
     return {split: writer.counts for split, writer in writers.items()}

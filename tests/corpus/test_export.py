@@ -315,3 +315,12 @@ def test_an_export_says_when_text_has_arrived_since_cleaning(database, tmp_path,
     store(database, document("b", "Hoste"))
     export(database, tmp_path / "partial", ExportSettings())
     assert "may lack" in caplog.text
+
+
+@pytest.mark.parametrize("full", ["train-00000.npy", "tokenizer/tokenizer.json"])
+def test_a_full_disk_is_named_as_the_cause_in_shards(tmp_path, model_of, full):
+    (tmp_path / "tokenizer").mkdir()
+    (tmp_path / full).symlink_to("/dev/full")
+    text = excerpt.Excerpt(None, "train", [LONG] * 500, [15] * 500)
+    with pytest.raises(OSError, match="No space left"):
+        shards.write_shards(tmp_path, [text], TextEncoder(str(model_of())), ExportSettings())
