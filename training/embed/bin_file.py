@@ -94,10 +94,11 @@ class BinFile:
         return self._subwords.buckets > 0 and self._subwords.longest > 0
 
     def vectors(self, words: Sequence[str], places: NDArray[np.intp]) -> NDArray[np.float32]:
-        weights = self._subwords.weights(words, places)
-        rows, columns = np.unique(weights.indices, return_inverse=True)
-        narrow = csr_array((weights.data, columns, weights.indptr), (len(words), len(rows)))
-        return np.asarray(narrow @ self._table[rows].view(np.float32))
+        owners, rows = self._subwords.rows(words, places)
+        rows, columns = np.unique(rows, return_inverse=True)
+        shares = (1 / np.bincount(owners)[owners]).astype(np.float32)
+        means = csr_array((shares, (owners, columns)), (len(words), len(rows)))
+        return np.asarray(means @ self._table[rows].view(np.float32))
 
 
 def write_bin(
@@ -105,10 +106,9 @@ def write_bin(
     settings: EmbedSettings,
     counts: Mapping[str, int],
     tokens: int,
-    tables: Sequence[NDArray[np.float32]],
+    inputs: NDArray[np.float32],
+    outputs: NDArray[np.float32],
 ) -> None:
-    """`tables` are the rows of words, of buckets and of the output layer. None is copied."""
-    word_rows, bucket_rows, output_rows = tables
     header = Header(
         magic=MAGIC,
         version=_VERSION,
@@ -120,7 +120,7 @@ def write_bin(
         word_ngrams=1,
         loss=_NEGATIVE_SAMPLING,
         model=_MODELS[settings.architecture],
-        buckets=len(bucket_rows),
+        buckets=len(inputs) - len(counts),
         min_ngram=settings.min_ngram,
         max_ngram=settings.max_ngram,
         rate_update_words=100,
@@ -134,6 +134,6 @@ def write_bin(
     with path.open("wb") as stream:
         stream.write(_HEADER.pack(*header))
         stream.writelines(word.encode() + struct.pack("<xqx", n) for word, n in counts.items())
-        for parts in ((word_rows, bucket_rows), (output_rows,)):
-            stream.write(_MATRIX.pack(False, sum(map(len, parts)), settings.dimensions))
-            stream.writelines(part.data for part in parts)
+        for table in (inputs, outputs):
+            stream.write(_MATRIX.pack(False, *table.shape))
+            stream.write(table.data)

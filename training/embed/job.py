@@ -58,7 +58,7 @@ def train_vectors(
             **facts,
             "bytes": {name: (new / name).stat().st_size for name in (BIN, VEC)},
             "seconds": round(time.monotonic() - started, 1),
-            "versions": {"meda": __version__, "gensim": version("gensim")},
+            "versions": {"meda": __version__, "numba": version("numba")},
         }
         write_text(new / CARD, _card(results))
         write_json(new / RESULTS, results)
@@ -78,19 +78,19 @@ def _train_into(folder: Path, text: TrainingText, settings: EmbedSettings) -> di
     # Beside the output, because the system's temporary folder is often small or held in memory.
     with tempfile.TemporaryFile(dir=folder) as scratch:
         numbered = number_text(text.paragraphs(), scratch, lowercase=settings.lowercase)
-        # gensim is slow to import, and not needed where the vectors are up to date.
-        from training.embed.trainer import train
+        # Numba is slow to import, and not needed where the vectors are up to date.
+        from training.embed.trainer import train, vocabulary_of
 
-        model = train(numbered, settings, threads)
-    wv, tokens = model.wv, int(numbered.counts.sum())
+        vocabulary = vocabulary_of(numbered, settings.min_count)
+        model = train(numbered, vocabulary, settings, threads)
+    tokens, buckets = int(numbered.counts.sum()), len(model.inputs) - len(vocabulary)
     if tokens < FEW_TOKENS:
         logger.warning("The text has only %s tokens. Good vectors take millions.", f"{tokens:,}")
-    counts = dict(zip(wv.index_to_key, wv.expandos["count"].tolist(), strict=True))
-    tables = (wv.vectors_vocab, wv.vectors_ngrams, model.syn1neg)
-    write_bin(folder / BIN, settings, counts, tokens, tables)
+    counts = {numbered.words[number]: int(numbered.counts[number]) for number in vocabulary}
+    write_bin(folder / BIN, settings, counts, tokens, model.inputs, model.outputs)
     Notes(text.restricted_sources, settings.lowercase).write(folder)
-    write_vec(folder / VEC, wv.index_to_key, load_vectors(folder).lookup)
-    return {"tokens": tokens, "words": len(counts), "buckets": wv.bucket, "threads": threads}
+    write_vec(folder / VEC, list(counts), load_vectors(folder).lookup)
+    return {"tokens": tokens, "words": len(counts), "buckets": buckets, "threads": threads}
 
 
 def _require_own(out: Path) -> None:

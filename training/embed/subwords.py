@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 END_OF_LINE = "</s>"
 """fastText's own word for a line break. It has no n-grams."""
@@ -52,11 +51,11 @@ class Subwords:
     shortest: int
     longest: int
 
-    def weights(self, words: Sequence[str], places: NDArray[np.intp]) -> csr_array:
-        """The matrix that averages the table's rows into vectors. A place of -1 is unknown."""
+    def rows(
+        self, words: Sequence[str], places: NDArray[np.intp]
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Pairs of a word's place in `words` and one of its rows. A place of -1 is unknown."""
         owners, hashes = ngram_hashes(words, self.shortest, self.longest if self.buckets else 0)
         rows = self.known_words + hashes.astype(np.intp) % self.buckets
         known = np.flatnonzero(places >= 0)
-        owners, rows = np.concatenate([known, owners]), np.concatenate([places[known], rows])
-        shares = (1 / np.bincount(owners)[owners]).astype(np.float32)
-        return csr_array((shares, (owners, rows)), (len(words), self.known_words + self.buckets))
+        return np.concatenate([known, owners]), np.concatenate([places[known], rows])

@@ -27,6 +27,7 @@ from meda_core.errors import UserError
 from meda_core.spacing import add_spacing
 from tests.builders import document, store, words
 from training.embed.job import OtherVectorsError, train_vectors
+from training.embed.kernel import Model, Windows, learn
 from training.embed.numbering import number_text
 from training.embed.settings import Architecture, EmbedSettings
 from training.embed.space import Space, unit
@@ -181,21 +182,58 @@ def test_ctrl_c_ends_training_and_leaves_nothing(text, tmp_path):
     assert list(tmp_path.iterdir()) == [text]
 
 
+def draw(text, subsample):
+    """The words that are kept, in the stretches that no window reaches out of."""
+    vocabulary = np.flatnonzero(text.counts)
+    sampler = Sampler(text, vocabulary, EmbedSettings(subsample=subsample, window=1000))
+    words, firsts, ends = sampler.windows(text.rows, np.random.default_rng(0))
+    assert all(firsts <= np.arange(len(words))) and all(np.arange(len(words)) < ends)
+    starts = np.flatnonzero(firsts == np.arange(len(words)))
+    parts = np.split(vocabulary[words], starts)[1:]
+    assert list(ends[[*starts[1:] - 1, -1]] if parts else []) == list(np.cumsum([*map(len, parts)]))
+    return [[text.words[number] for number in part] for part in parts]
+
+
 @given(st.lists(st.text("aå1 .-_\xad\xa0\u030a\tﬁ\0", max_size=20), max_size=8))
 def test_training_meets_the_words_that_lookup_is_given(lines):
     expected = list(map(words_of, lines))
     with tempfile.TemporaryFile() as scratch:
         text = number_text(lines, scratch, lowercase=False)
     assert +Counter(dict(zip(text.words, text.counts, strict=True))) == Counter(chain(*expected))
-    drawn = Sampler(text, text.counts > 0, 1).draw(text.rows, np.random.default_rng(0))
-    assert drawn == [paragraph for paragraph in expected if len(paragraph) > 1]
+    assert draw(text, 1) == [paragraph for paragraph in expected if paragraph]
 
 
 def test_a_paragraph_of_any_length_is_thinned_by_fasttexts_rule():
     with tempfile.TemporaryFile() as scratch:
         text = number_text(["og og og blod " * 10_000], scratch, lowercase=False)
-    drawn = Sampler(text, text.counts > 0, 0.03).draw(text.rows, np.random.default_rng(0))
+    drawn = draw(text, 0.03)
     chances = {"og": 0.04**0.5 + 0.04, "blod": 0.12**0.5 + 0.12}
     expected = {"og": 30_000 * chances["og"], "blod": 10_000 * chances["blod"]}
     assert Counter(chain(*drawn)) == pytest.approx(expected, rel=0.03)
     assert len(drawn) == len(text.rows)
+
+
+def test_negatives_are_drawn_by_the_square_root_of_their_count():
+    with tempfile.TemporaryFile() as scratch:
+        text = number_text(["og " * 900 + "blod " * 100], scratch, lowercase=False)
+    drawn = Sampler(text, np.array([1, 2]), EmbedSettings()).negatives(
+        8000, np.random.default_rng(0)
+    )
+    assert np.bincount(drawn.ravel()) / drawn.size == pytest.approx([0.75, 0.25], abs=0.02)
+
+
+@pytest.mark.parametrize("skipgram", [False, True])
+def test_the_kernel_makes_fasttexts_update(skipgram):
+    inputs, outputs = np.random.default_rng(0).normal(size=(2, 7, 37)).astype(np.float32)
+    rows_of, words, wrong = [[0, 5, 5], [1], [2, 5, 6]], [0, 1, 2, 1], [1, 3, 4]
+    firsts, ends = [0, 0, 1, 3], [2, 3, 3, 4]
+    model = Model(inputs.copy(), outputs.copy(), np.concatenate(rows_of), np.array([0, 3, 4, 7]))
+    learn(model, Windows(*np.array([words, firsts, ends])), np.array([wrong]), 0.1, skipgram)
+    for place, word in enumerate(words[:3]):
+        others = [rows_of[words[n]] for n in range(firsts[place], ends[place]) if n != place]
+        for rows in others if skipgram else [np.concatenate(others)]:
+            mean, targets = inputs[rows].mean(axis=0), [word, *(n for n in wrong if n != word)]
+            errors = 0.1 * (np.equal(targets, word) - 1 / (1 + np.exp(-outputs[targets] @ mean)))
+            np.add.at(inputs, rows, errors @ outputs[targets])
+            outputs[targets] += errors[:, None] * mean
+    np.testing.assert_allclose(model[:2], (inputs, outputs), atol=1e-4)
