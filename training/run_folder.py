@@ -4,6 +4,8 @@ import json
 import pickle
 import re
 import shutil
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -23,6 +25,10 @@ _PROGRESS = r"results\.json|checkpoint\.pt|epoch-\d+|config\.json|model\.safeten
 _RECORDS = r"metrics\.jsonl|tensorboard|loss\.png|README\.md|predictions\.jsonl"
 _MODEL = (
     r"config\.json|model\.safetensors|tokenizer(_config)?\.json|vectors\.(bin|vec|vec\.gz|json)"
+)
+_UNREADABLE = (
+    *(RuntimeError, OSError, EOFError, ValueError),
+    *(pickle.UnpicklingError, zipfile.BadZipFile, zlib.error),
 )
 
 
@@ -55,7 +61,7 @@ class RunFolder:
     def save_checkpoint(self, state: dict[str, Any]) -> None:
         try:
             with atomic_file(self._checkpoint) as stream:
-                torch.save(state, stream)
+                torch.save(state | {"run": self.identity()}, stream)
         except (RuntimeError, OSError) as error:
             raise UserError(
                 f"Cannot write {self._checkpoint}: {first_line(error.__context__ or error)}. "
@@ -65,12 +71,19 @@ class RunFolder:
     def load_checkpoint(self) -> dict[str, Any] | None:
         if not self._checkpoint.exists():
             return None
+        remedy = "Copy the right one there, or start over with --overwrite."
+        damaged = f"{self._checkpoint} is damaged. {remedy}"
         try:
+            # torch writes a checksum for each tensor, but does not check it.
+            with zipfile.ZipFile(self._checkpoint) as archive:
+                require(archive.testzip() is None, damaged)
             state: dict[str, Any] = torch.load(self._checkpoint, "cpu", weights_only=True)
-        except (RuntimeError, OSError, EOFError, pickle.UnpicklingError) as error:
-            raise UserError(
-                f"{self._checkpoint} is damaged. Copy it again, or start over with --overwrite."
-            ) from error
+        except _UNREADABLE as error:
+            raise UserError(damaged) from error
+        require(
+            state.get("run") in (None, self.identity()) and "optimiser" in state,
+            f"{self._checkpoint} is from another run. {remedy}",
+        )
         return state
 
     def finish(self, model: Trainable, results: dict[str, Any]) -> None:

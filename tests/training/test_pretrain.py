@@ -224,3 +224,32 @@ def test_without_a_compiler_the_run_goes_on(meda, model_of, shards_of, tmp_path,
     options = ("--model", model_of(), "--max-steps", 2, "--device", "cpu", "--compile")
     result = meda("pretrain", shards_of(model_of()), *options, "--out", "out")
     assert "torch.compile fails here" in result.stderr
+
+
+@pytest.fixture
+def interrupt(run_pretraining, monkeypatch):
+    """Leaves a run of one step with its checkpoint, just before the final files."""
+
+    def run(out="out", **settings):
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr("training.pretrain.job.publish", lambda *_, **__: 1 / 0)
+            run_pretraining(out, max_steps=1, checkpoint_minutes=0, **settings)
+
+    return run
+
+
+def test_a_cut_changed_or_swapped_checkpoint_is_refused(run_pretraining, interrupt, tmp_path):
+    interrupt()
+    interrupt("other", seed=1)
+    file = tmp_path / "out/checkpoint.pt"
+    whole = file.read_bytes()
+    flipped = bytearray(whole)
+    flipped[whole.index(torch.load(file)["weights"]["cls.predictions.bias"].numpy().tobytes())] ^= 1
+    for content, message in [
+        (whole[:-100], "is damaged"),
+        (flipped, "is damaged"),
+        ((tmp_path / "other/checkpoint.pt").read_bytes(), "is from another run"),
+    ]:
+        file.write_bytes(content)
+        with pytest.raises(UserError, match=message):
+            run_pretraining(max_steps=1)
