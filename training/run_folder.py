@@ -1,6 +1,7 @@
 """A training run's folder: whose it is, its checkpoint, and its final files."""
 
 import json
+import os
 import pickle
 import re
 import shutil
@@ -26,6 +27,7 @@ _RECORDS = r"metrics\.jsonl|tensorboard|loss\.png|README\.md|predictions\.jsonl"
 _MODEL = (
     r"config\.json|model\.safetensors|tokenizer(_config)?\.json|vectors\.(bin|vec|vec\.gz|json)"
 )
+_OWN = f"{_PROGRESS}|{_RECORDS}|{_MODEL}"
 _UNREADABLE = (
     *(RuntimeError, OSError, EOFError, ValueError),
     *(pickle.UnpicklingError, zipfile.BadZipFile, zlib.error),
@@ -89,11 +91,14 @@ class RunFolder:
     def finish(self, model: Trainable, results: dict[str, Any]) -> None:
         """A model cannot be loaded without `config.json`, so that arrives last."""
         staging = self.path / ".model.partial"
-        shutil.rmtree(staging, ignore_errors=True)
-        model.save(staging)
-        for file in sorted(staging.iterdir(), key=lambda file: file.name == "config.json"):
-            file.replace(self.path / file.name)
-        staging.rmdir()
+        try:
+            model.save(staging)
+            for file in sorted(staging.iterdir(), key=lambda file: file.name == "config.json"):
+                with file.open("rb") as stream:
+                    os.fsync(stream.fileno())  # The checkpoint is about to go.
+                file.replace(self.path / file.name)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
         write_json(self._results, results)
         self._checkpoint.unlink(missing_ok=True)
 
@@ -123,8 +128,12 @@ class RunFolder:
     def claim(self, identity: dict[str, Any], overwrite: bool) -> None:
         """Make the folder this run's. Work of the same run stays, so that it can go on."""
         if overwrite or not self.holds(identity):
-            self._delete(f"{_PROGRESS}|{_RECORDS}|{_MODEL}")
+            self._delete(r"results\.json|config\.json")  # First, so that no remnant looks whole.
+            self._delete(_OWN)
             write_json(self._marker, {"format_version": FORMAT_VERSION, **identity})
+        self._delete(rf"\.({_OWN}|model)\.partial")  # What a killed process leaves.
+        if self._results.exists() and self.has_model():
+            self._checkpoint.unlink(missing_ok=True)
 
     def discard_model(self) -> None:
         """Keeps the records of a finished run, and frees the space that its weights take."""

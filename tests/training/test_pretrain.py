@@ -253,3 +253,15 @@ def test_a_cut_changed_or_swapped_checkpoint_is_refused(run_pretraining, interru
         file.write_bytes(content)
         with pytest.raises(UserError, match=message):
             run_pretraining(max_steps=1)
+
+
+def test_what_a_killed_run_leaves_is_cleared_away(run_pretraining, tmp_path):
+    out = tmp_path / "out"
+    run_pretraining(max_steps=1)
+    (out / ".mine.partial").touch()
+    kept = set(out.iterdir())
+    for name in (".checkpoint.pt.partial", "checkpoint.pt", ".epoch-1.partial/new"):
+        (out / name).parent.mkdir(exist_ok=True)
+        (out / name).touch()
+    run_pretraining(max_steps=1)
+    assert set(out.iterdir()) == kept
