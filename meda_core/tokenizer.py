@@ -107,7 +107,10 @@ class TextEncoder:
         return self.encode([first]) == self.encode([second])
 
     def save(self, folder: Path) -> None:
-        self.tokenizer.save_pretrained(folder)
+        try:
+            self.tokenizer.save_pretrained(folder)
+        except Exception as error:  # The library's error for a full disk has no narrower type.
+            raise UserError(f"Cannot save the tokenizer: {first_line(error)}") from error
 
     def _plain(self) -> Any:
         # Each call of `self.tokenizer` sets these too. A copy of our own takes a second to load.

@@ -1,8 +1,12 @@
 """A run's measurements: `metrics.jsonl`, TensorBoard logs and the loss plot."""
 
 import json
+import time
 from collections.abc import Sequence
 from pathlib import Path
+
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from meda_core.files import atomic_file, write_text
 
@@ -14,26 +18,25 @@ class MetricsLog:
     """Starts from `history`, so the steps that a resumed run repeats appear once."""
 
     def __init__(self, folder: Path, history: Sequence[Record]) -> None:
-        from torch.utils.tensorboard import SummaryWriter
-
         self._path = folder / "metrics.jsonl"
         write_text(self._path, _lines(history))
+        self._board = folder / "tensorboard" / f"events.out.tfevents.{time.time_ns()}"
+        self._board.parent.mkdir(exist_ok=True)
         first_step = int(history[-1]["step"]) + 1 if history else 0
-        self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=first_step)
+        restart = SessionLog(status=SessionLog.START)  # Hides what was logged from that step on.
+        self._show(Event(file_version="brain.Event:2"), Event(step=first_step, session_log=restart))
 
     def add(self, records: Sequence[Record]) -> None:
         with self._path.open("a") as stream:
             stream.write(_lines(records))
-        for record in records:
-            for name, value in record.items():
-                if name not in ("step", "labels"):
-                    self._board.add_scalar(name, value, int(record["step"]))
+        self._show(*map(_event, records))
 
-    def flush(self) -> None:
-        self._board.flush()
-
-    def close(self) -> None:
-        self._board.close()
+    def _show(self, *events: Event) -> None:
+        """Not through `SummaryWriter`, whose thread ends in a traceback when the disk is full."""
+        with self._board.open("ab") as stream:
+            for event in events:
+                event.wall_time = time.time()
+                RecordWriter(stream).write(event.SerializeToString())
 
 
 def validations(history: Sequence[Record]) -> list[Record]:
@@ -68,6 +71,12 @@ def plot_losses(path: Path, history: Sequence[Record]) -> None:
     axes.legend(frameon=False)
     with atomic_file(path) as stream:
         figure.savefig(stream, format="png")
+
+
+def _event(record: Record) -> Event:
+    shown = [name for name in record if name not in ("step", "labels")]
+    values = [{"tag": name, "simple_value": record[name]} for name in shown]
+    return Event(step=int(record["step"]), summary={"value": values})
 
 
 def _lines(records: Sequence[Record]) -> str:

@@ -4,7 +4,6 @@ import logging
 import math
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -73,14 +72,11 @@ class Loop:
         )
         if late := [e for e in self._settings.keep_epochs if e * plan.steps_per_epoch > plan.steps]:
             logger.info("The run ends before epoch %d, so that one is not kept.", min(late))
-        with ExitStack() as stack:
-            if self._team.is_leader:
-                self._log = MetricsLog(self._folder.path, state.history)
-                stack.callback(self._log.close)
-            if not state.history:
-                self._record([{"step": 0, "epoch": 0} | self._validate()])
-            stop = stack.enter_context(stop_requests())
-            meter = stack.enter_context(progress("Training", plan.steps, state.step))
+        if self._team.is_leader:
+            self._log = MetricsLog(self._folder.path, state.history)
+        if not state.history:
+            self._record([{"step": 0, "epoch": 0} | self._validate()])
+        with stop_requests() as stop, progress("Training", plan.steps, state.step) as meter:
             self._network.train()
             self._logged = time.monotonic()
             for epoch, examples in self._remaining_batches():
@@ -203,8 +199,7 @@ class Loop:
 
     def _record(self, records: list[Record]) -> None:
         self._state.history += records
-        if self._log:
-            self._log.add(records)
+        self._team.lead(lambda: self._log and self._log.add(records))
 
     def _keep(self, epoch: int) -> None:
         with atomic_folder(self._folder.path / f"epoch-{epoch}") as folder:
@@ -221,8 +216,6 @@ class Loop:
             "optimiser": self._optimiser.state(),
         }
         self._team.lead(lambda: self._folder.save_checkpoint(checkpoint))
-        if self._log:
-            self._log.flush()
         self._saved = self._logged = time.monotonic()
 
     def _resume(self) -> State:

@@ -45,17 +45,17 @@ class Team:
             work.wait()
 
     def lead(self, action: Callable[[], T]) -> T:
-        """Runs `action` in the leader alone. Every process gets its result or its `UserError`."""
+        """Runs `action` in the leader alone. Every process gets its result or its failure."""
         if self.size == 1:
             return action()
         outcome: list[Any] = [None]
         if self.is_leader:
             try:
                 outcome = [action()]
-            except UserError as error:
+            except (UserError, OSError) as error:
                 outcome = [error]
         dist.broadcast_object_list(outcome, device=torch.device("cpu"))
-        if isinstance(outcome[0], UserError):
+        if isinstance(outcome[0], UserError | OSError):
             raise outcome[0]
         result: T = outcome[0]
         return result

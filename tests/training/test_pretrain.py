@@ -8,8 +8,10 @@ from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 from meda_core.errors import UserError
 from meda_core.manifest import Manifest
+from meda_core.tokenizer import TextEncoder
 from tests.builders import FAMILIES, tiny_shards
 from tests.training.outputs import losses, metrics, weights
+from training.history import MetricsLog
 from training.optimiser import Optimiser
 from training.pretrain.job import summary
 from training.pretrain.task import PretrainTask
@@ -265,3 +267,22 @@ def test_what_a_killed_run_leaves_is_cleared_away(run_pretraining, tmp_path):
         (out / name).touch()
     run_pretraining(max_steps=1)
     assert set(out.iterdir()) == kept
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "tokenizer_config.json"])
+def test_a_tokenizer_that_cannot_be_saved_gets_a_message(model_of, tmp_path, name):
+    (tmp_path / name).mkdir()
+    with pytest.raises(UserError, match="Cannot save the tokenizer"):
+        TextEncoder(str(model_of())).save(tmp_path)
+
+
+def test_tensorboard_shows_repeated_steps_once_and_fails_in_the_caller(tmp_path):
+    records = [{"step": step, "loss": 1 / (step + 1)} for step in range(4)]
+    MetricsLog(tmp_path, []).add(records[:3])
+    resumed = MetricsLog(tmp_path, records[:2])
+    resumed.add(records[2:])
+    board = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [event.step for event in board.Scalars("loss")] == [0, 1, 2, 3]
+    shutil.rmtree(tmp_path / "tensorboard")
+    with pytest.raises(OSError, match="tensorboard"):
+        resumed.add(records)
