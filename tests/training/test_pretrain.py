@@ -47,7 +47,12 @@ def test_a_bare_config_gets_fresh_weights_and_the_shards_tokenizer(
     (tmp_path / "bare").mkdir()
     shutil.copy(model_of() / "config.json", tmp_path / "bare")
     shards = shards_of(model_of())
-    run_pretraining("from config", model=tmp_path / "bare" / name, shards=shards, max_steps=2)
+    bare = {"model": tmp_path / "bare" / name, "shards": shards, "max_steps": 2}
+    results, marker = run_pretraining("from config", **bare), tmp_path / "from config/run.json"
+    identity = json.loads(marker.read_text())
+    assert results["settings"]["fresh_weights"] and identity["fresh_weights"]
+    marker.write_text(json.dumps(identity | {"fresh_weights": False}))  # As 0.2.0 wrote it.
+    assert run_pretraining("from config", **bare)["seconds"] == results["seconds"]
     run_pretraining("fresh", fresh_weights=True, max_steps=2)
     run_pretraining("loaded", max_steps=2)
     assert losses(tmp_path / "from config") == losses(tmp_path / "fresh")

@@ -1,6 +1,7 @@
 """`meda pretrain`, from shards to a finished model."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from training.models import Model, load_model
 from training.pretrain.shards import Rows, Shards
 from training.pretrain.task import PretrainTask
 from training.report import loss_table, publish, run_facts
-from training.run_folder import open_run
+from training.run_folder import RunFolder, open_run
 from training.runtime import Indices, Runtime, open_runtime
 from training.settings import PretrainSettings, is_bare_config
 from training.task import Plan
@@ -36,11 +37,15 @@ def pretrain(
     train, held_out = _splits(shards)
     plan = Plan.of(settings, len(train), batch_size=default_batch_size(len(train)), epochs=EPOCHS)
     validation = _validation_sets(held_out, others, plan)
-    model = _load(settings, shards, others)
-    inputs = {
+    inputs: dict[str, Any] = {
         "data": shards.checksum(),
         "also_validate": [other.checksum() for other in others],
     }
+    if is_bare_config(settings.model):
+        settings = replace(settings, fresh_weights=True)
+        if not overwrite:  # A run from 0.2.0 or before has False here, and is still this run.
+            inputs["fresh_weights"] = RunFolder(out).identity().get("fresh_weights", True)
+    model = _load(settings, shards, others)
     with (
         open_runtime(settings) as runtime,
         open_run(out, settings, inputs, runtime.team, overwrite=overwrite) as folder,
@@ -120,7 +125,7 @@ def _load(settings: PretrainSettings, shards: Shards, others: list[Shards]) -> M
     encoder = TextEncoder(str(shards.folder / TOKENIZER_FOLDER) if only_config else settings.model)
     for export in (shards, *others):
         export.require_tokenizer(encoder, settings.model)
-    fresh = settings.fresh_weights or only_config
+    fresh = settings.fresh_weights
     ids = {"pad_token_id": encoder.pad_id} if only_config else {}
     model = load_model(
         AutoModelForMaskedLM, settings.model, encoder, seed=settings.seed, fresh=fresh, **ids
