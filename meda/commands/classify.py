@@ -97,7 +97,9 @@ def predict(
     rows = annotate(
         file,
         out,
-        lambda texts: [(each.label, each.probability) for each in predictor.predict(texts)],
+        lambda texts: [
+            (each.label, each.probability) for each in predictor.predict_normalised(texts)
+        ],
         text_column=text_column,
         overwrite=overwrite,
     )

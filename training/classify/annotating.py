@@ -39,7 +39,7 @@ def annotate(
 ) -> int:
     """Write `source` to `out`, or to stdout, and return the number of texts that got a label.
 
-    `predict` is given no empty text, and none before the whole file has been found readable.
+    `predict` gets normalised texts that are not empty, once the whole file has proved readable.
     """
     require(source.is_file(), f"{source} is not a file. Name a table, or a .txt file of texts.")
     text = column(text_column or "text")

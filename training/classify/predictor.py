@@ -36,9 +36,11 @@ class Predictor:
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
         """One for each text, in order. Texts are prepared as in training, and none is cut."""
-        prepared = map(normalise, checked_texts(texts))
+        return self.predict_normalised(map(normalise, checked_texts(texts)))
+
+    def predict_normalised(self, texts: Iterable[str]) -> list[Prediction]:
         predictions = []
-        for batch in batches(prepared, CHARACTERS_SORTED_TOGETHER, lambda text: len(text) + 20):
+        for batch in batches(texts, CHARACTERS_SORTED_TOGETHER, lambda text: len(text) + 20):
             distinct = [text for text in dict.fromkeys(batch) if text]
             inputs = self._classifier.encode(distinct, self._runtime)
             rows = all_logits(inputs, len(self.classes), self._runtime).softmax(dim=1).tolist()
