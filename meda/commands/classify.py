@@ -23,6 +23,7 @@ from meda.commands.training_options import (
     Seed,
     TextColumn,
     announce,
+    each_error_once,
 )
 from meda.defaults import with_defaults
 from meda.extras import require_train_extra
@@ -40,6 +41,7 @@ app = Typer(
 
 
 @app.command()
+@each_error_once()
 def train(
     data: Annotated[
         Path, Argument(help="A labelled table, or a folder with train, validation and test files.")

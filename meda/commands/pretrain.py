@@ -19,6 +19,7 @@ from meda.commands.training_options import (
     PrecisionName,
     Seed,
     announce,
+    each_error_once,
 )
 from meda.defaults import with_defaults
 from meda.extras import require_train_extra
@@ -30,6 +31,7 @@ app = Typer()
 
 
 @app.command()
+@each_error_once()
 def pretrain(
     shards: Annotated[Path, Argument(help="A folder from `meda export --format shards`.")],
     out: Out,

@@ -138,7 +138,7 @@ def test_a_terminated_pair_resumes_as_one_process(start, run_pretraining, model_
     pair.terminate()
     _, stderr = pair.communicate(timeout=100)
     saved_at = torch.load(out / "checkpoint.pt")["state"]["step"]
-    assert f"Stopped and saved after step {saved_at}." in stderr
+    assert stderr.count(f"Stopped and saved after step {saved_at}.") == 1
     run_pretraining("out", model=model, max_steps=STEPS, batch_size=8)
     run_pretraining("one", model=model, max_steps=STEPS, batch_size=8)
     torch.testing.assert_close(weights(out), weights(tmp_path / "one"), atol=1e-4, rtol=0)
