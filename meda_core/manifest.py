@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from meda_core.errors import UserError, require
-from meda_core.files import write_json
+from meda_core.files import file_checksum, write_json
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
@@ -51,3 +51,11 @@ class Manifest:
                 f"{folder} is not an export: it has no readable {MANIFEST}. "
                 "Make one with `meda export`."
             ) from error
+
+
+def require_whole(path: Path, checksum: str) -> None:
+    """For a file of an export, and what the manifest has for it."""
+    require(
+        path.is_file() and file_checksum(path) == checksum,
+        f"{path} is missing or damaged. Copy or export it again.",
+    )

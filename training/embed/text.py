@@ -1,26 +1,30 @@
 """The text to train on: the train split of an export, or a single file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from meda_core.errors import UserError, first_line, require
 from meda_core.files import file_checksum, value_checksum
-from meda_core.manifest import Manifest
+from meda_core.manifest import Manifest, require_whole
 from meda_core.records import JSONL_SUFFIXES, TABLE_SUFFIXES, read_table
 from meda_core.text_files import read_lines, suffix_of
 
 
 @dataclass(frozen=True, slots=True)
 class TrainingText:
-    files: list[Path]
+    files: Mapping[Path, str | None]
+    """With the checksum that each must have, if a whole export was named."""
     corpus_checksum: str | None
     """The export's. A loose file has none."""
     restricted_sources: list[str]
 
     def checksum(self) -> str:
-        return value_checksum([file_checksum(path) for path in self.files])
+        for path, recorded in self.files.items():
+            if recorded:
+                require_whole(path, recorded)
+        return value_checksum([sha or file_checksum(path) for path, sha in self.files.items()])
 
     def paragraphs(self) -> Iterator[str]:
         for path in self.files:
@@ -36,14 +40,16 @@ def find_text(path: Path) -> TrainingText:
             manifest.settings.get("format") != "shards",
             f"{path} holds a transformer's tokens, not text. Use `meda export --format jsonl`.",
         )
-        files = [path / name for name in sorted(manifest.files) if name.startswith("train")]
+        files = {
+            path / n: sha for n, sha in sorted(manifest.files.items()) if n.startswith("train")
+        }
         require(files, f"{path} has no train split. Export again with a lower --validation-share.")
         return TrainingText(files, manifest.corpus_checksum, manifest.restricted_sources)
     require(path.is_file(), f"{path} can be read only once. Save the text to a file.")
     with suppress(UserError):
         if path.name in (manifest := Manifest.read(path.parent)).files:
-            return TrainingText([path], manifest.corpus_checksum, manifest.restricted_sources)
-    return TrainingText([path], None, [path.name])
+            return TrainingText({path: None}, manifest.corpus_checksum, manifest.restricted_sources)
+    return TrainingText({path: None}, None, [path.name])
 
 
 def _texts(path: Path) -> Iterator[str]:

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from meda_core.errors import UserError, require
-from meda_core.files import file_checksum, value_checksum
-from meda_core.manifest import Manifest
+from meda_core.files import value_checksum
+from meda_core.manifest import Manifest, require_whole
 from meda_core.tokenizer import TextEncoder
 from training.runtime import Indices
 
@@ -49,10 +49,7 @@ class Shards:
         )
         self._files = {n: sha for n, sha in self.manifest.files.items() if n.endswith(".npy")}
         for name, checksum in self._files.items():
-            require(
-                (folder / name).is_file() and file_checksum(folder / name) == checksum,
-                f"{folder / name} is missing or damaged. Copy or export it again.",
-            )
+            require_whole(folder / name, checksum)
         self.row_length: int = self.manifest.settings["row_length"]
 
     def checksum(self) -> str:

@@ -118,6 +118,10 @@ def test_an_export_gives_its_train_split_and_its_restrictions(train, tmp_path, f
     assert results["corpus_checksum"] == manifest.corpus_checksum
     assert load_vectors(tmp_path / "out").restricted_sources == ["kilde"]
     assert "**Restricted.**" in (tmp_path / "out/README.md").read_text(encoding="utf-8")
+    [file] = (tmp_path / "export").glob("train*")
+    file.write_bytes(file.read_bytes().partition(b"\n")[2])
+    with pytest.raises(UserError, match="missing or damaged"):
+        train(tmp_path / "export", "again")
 
 
 def test_lower_case_is_applied_again_at_lookup(train, tmp_path):
