@@ -4,6 +4,7 @@ Left alone, transformers asks the hub before each load, with no time limit. Behi
 that drops packets, that takes minutes even for a model that is in the cache.
 """
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,6 +30,9 @@ _ENOUGH = {
 @contextmanager
 def hub_if_needed(part: str, name: str) -> Iterator[None]:
     """Around the loading of a "tokenizer" or a "model"."""
+    # For weights in the older format, transformers would ask the hub's bot to convert them and
+    # fetch the result too, in a thread that the command must wait for.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     is_here = Path(name).exists() or any(_is_cached(name, files) for files in _ENOUGH[part])
     is_cut_off = not is_here and not _hub_answers()
     earlier, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, is_here or is_cut_off
