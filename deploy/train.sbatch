@@ -67,6 +67,7 @@ finish || status=$?
 
 # torchrun exits with 1 after a signal as after an error, so only the warning tells them apart.
 if ((status)) && $warned; then
+  [[ $1 != embed ]] || fail "Word vectors have no checkpoint. Submit again with a longer --time."
   ((${SLURM_RESTART_COUNT:-0} < ${MEDA_MAX_REQUEUES:-20})) ||
     fail "The job has had all its turns. Submit it again to go on, or raise MEDA_MAX_REQUEUES."
   echo "The time is nearly up, so the job returns to the queue." >&2

@@ -104,13 +104,14 @@ def test_two_nodes_save_before_the_time_limit_and_the_next_turn_goes_on(
         ({"STATUS": "143"}, (0, True)),
         ({"STATUS": "143", "MEDA_IMAGE": ""}, (0, True)),
         ({"STATUS": "0"}, (0, False)),
+        ({"STATUS": "143", "COMMAND": "embed"}, (1, False)),
         ({"STATUS": "143", "SLURM_RESTART_COUNT": "20"}, (1, False)),
     ],
 )
 def test_a_warned_job_is_requeued_if_it_has_work_and_turns_left(
     submit, tmp_path, variables, expected
 ):
-    job = submit("compare", meda=UNTIL_STOPPED, **variables)
+    job = submit(variables.get("COMMAND", "compare"), meda=UNTIL_STOPPED, **variables)
     wait_until((tmp_path / "started").exists, job)
     warn(job)
     assert ending(job, tmp_path)[:2] == expected
