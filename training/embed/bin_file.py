@@ -20,8 +20,8 @@ MAGIC = struct.pack("<i", 793712314)
 _HEADER = struct.Struct("<4s13id3i2q")
 _MATRIX = struct.Struct("<?2q")
 """Whether it is quantised, its rows and its columns."""
-_ENTRY = re.compile(rb"([^\0]*)\0.{9}", re.DOTALL)
-"""A word, its count and its kind."""
+_ENTRY = re.compile(rb"([^\0]*)\0.{8}[\0\1]|.+", re.DOTALL)
+"""A word, its count and its kind, or else all that is left."""
 _VERSION = 12
 _NEGATIVE_SAMPLING = 2
 _MODELS = {Architecture.CBOW: 1, Architecture.SKIPGRAM: 2}
@@ -55,7 +55,7 @@ class BinFile:
     """Memory-mapped: only the rows that are asked for are read."""
 
     def __init__(self, path: Path) -> None:
-        damaged = (
+        self._damaged = damaged = (
             f"{path} is cut short, damaged or quantised. Copy or download the whole .bin again."
         )
         require(path.stat().st_size > _HEADER.size, damaged)
@@ -63,7 +63,7 @@ class BinFile:
             self._data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
         header = Header(*_HEADER.unpack_from(self._data))
         require(header.version <= _VERSION, f"{path} is from a newer fastText. Give its .vec.")
-        self.dimensions = header.dimensions
+        self.dimensions, self._entries = header.dimensions, header.entries
         supervised = header.model == _SUPERVISED
         # As in fastText, a classifier of format 11 has no n-grams whatever its header says.
         longest = 0 if supervised and header.version == 11 else header.max_ngram
@@ -86,6 +86,7 @@ class BinFile:
     @cached_property
     def words(self) -> list[str]:
         entries = _ENTRY.findall(self._data, _HEADER.size, self._words_end)
+        require(len(entries) == self._entries > 0 and entries[-1], self._damaged)
         joined = b"\0".join(entries[: self._subwords.known_words])
         return joined.decode(errors="replace").split("\0")
 
@@ -98,7 +99,9 @@ class BinFile:
         rows, columns = np.unique(rows, return_inverse=True)
         shares = (1 / np.bincount(owners)[owners]).astype(np.float32)
         means = csr_array((shares, (owners, columns)), (len(words), len(rows)))
-        return np.asarray(means @ self._table[rows].view(np.float32))
+        found = np.asarray(means @ self._table[rows].view(np.float32))
+        require(np.isfinite(found).all(), self._damaged)
+        return found
 
 
 def write_bin(

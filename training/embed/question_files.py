@@ -23,7 +23,7 @@ _SHAPES = {
     Kind.OUTLIER: (4, 0),
 }
 """Columns of words, and of numbers."""
-_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?")
+_NUMBER = re.compile(r"[-+−]?(\d{1,30}([.,]\d*)?|[.,]\d+)([eE][-+]?\d\d?)?")
 _HEADING = re.compile(
     r"(word|ord|term)[ _]?[1-4ab]|abbr(ev(iation)?s?)?|acronym|forkortelser?|short"
     r"|(short|kort)[ _]?form"
@@ -146,7 +146,8 @@ def _data_columns(rows: _Rows) -> list[int]:
     filled = Counter(n for cells in rows.values() for n, cell in enumerate(cells) if cell)
     columns = sorted(n for n, count in filled.items() if 2 * count > len(rows))
     if columns and _mostly(rows, columns[0], str.isdecimal):
-        numbers = [int(c) for cells in rows.values() if (c := _cell(cells, columns[0])).isdecimal()]
+        first = (_cell(cells, columns[0]) for cells in rows.values())
+        numbers = [float(cell) for cell in first if cell.isdecimal()]
         if numbers == sorted(set(numbers)):
             return columns[1:]
     return columns

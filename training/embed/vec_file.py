@@ -19,7 +19,7 @@ from meda_core.errors import UserError, require
 from meda_core.progress import progress
 
 GZIP_MAGIC = b"\x1f\x8b"
-_SIZES = re.compile(rb"(\d+)[ \t]+(\d+)\s*\n")
+_SIZES = re.compile(rb"(\d{1,18})[ \t]+(\d{1,18})\s*\n")
 _WORD = re.compile(rb"\s*(\S+)")
 _MAX_LINE = 2**20
 _BOM = b"\xef\xbb\xbf"
@@ -56,6 +56,7 @@ class VecFile:
         broken = sum("\ufffd" in word for word in self.words)
         require(broken <= len(self.words) / 100, f"{path} is not UTF-8 text. Save it as UTF-8.")
         self._vector(len(self.words) - 1)  # A file that is cut short ends in half a line.
+        require(2 * self.dimensions * len(self.words) <= len(data), _foreign(path))
 
     def vectors(self, words: Sequence[str], places: NDArray[np.intp]) -> NDArray[np.float32]:
         found = np.zeros((len(words), self.dimensions), np.float32)
@@ -72,8 +73,10 @@ class VecFile:
         return vector
 
     def _parse(self, place: int) -> NDArray[np.float32] | None:
+        line = self._data[slice(*self._spans[place])]
         try:
-            vector = np.array(self._data[slice(*self._spans[place])].split(), np.float32)
+            with np.errstate(over="ignore"):
+                vector = np.array(line.split(None, self.dimensions), np.float32)
         except ValueError:
             return None
         return vector if len(vector) == self.dimensions and np.isfinite(vector).all() else None
@@ -104,7 +107,6 @@ def _foreign(path: Path) -> str:
 
 def _mapped(path: Path) -> mmap.mmap:
     """A gzip file can only be read from its start, so it is unpacked once, to a temporary file."""
-
     with path.open("rb") as stream, tempfile.TemporaryFile() as unpacked:
         source: IO[bytes] = stream
         if stream.peek().startswith(GZIP_MAGIC):

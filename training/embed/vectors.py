@@ -131,5 +131,5 @@ def _notes_of(file: Path) -> Notes:
         return Notes()
     try:
         return Notes(**json.loads(path.read_bytes()))
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise UserError(f"{path} is damaged. Copy the folder again.") from error

@@ -120,3 +120,35 @@ def test_vectors_are_told_from_transformers_by_name(tmp_path):
 def test_words_are_split_as_in_the_paper():
     words = ["Sår", "(", "0", ",", "5", "mg", "/", "kg", ")."]
     assert words_of("Sa\u030a\xadr\xa0(0,5 mg/kg).\n") == words == words_of(" ".join(words))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:92] + b"\0" + data[93:],
+        lambda data: data[:92] + data[92:400].replace(b"\0", b"x") + data[400:],
+        lambda data: data[: len(data) // 2] + b"\xff" * 64 + data[len(data) // 2 + 64 :],
+    ],
+    ids=["a word that ends early", "words that do not end", "no numbers"],
+)
+def test_damage_inside_a_bin_file_is_refused(published, tmp_path, damage):
+    (tmp_path / "a.bin").write_bytes(damage(published[1].read_bytes()))
+    with pytest.raises(UserError, match="damaged"):
+        load_vectors(tmp_path / "a.bin").lookup(published[0].words)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{10**12} 2\nblod 1 2\n",
+        f"1 {10**12}\nblod 1 2\n",
+        f"{'9' * 5000} 2\nblod 1 2\n",
+        "blod 1 1e99\n",
+        ("\nb" * 999).join(["\na" + " 1" * 999] * 2),
+    ],
+    ids=["words", "dimensions", "digits", "number", "empty lines"],
+)
+def test_sizes_that_a_vec_file_only_claims_are_refused(tmp_path, text):
+    (tmp_path / "a.vec").write_text(text)
+    with pytest.raises(UserError, match=r"a\.vec"):
+        load_vectors(tmp_path / "a.vec")
