@@ -65,8 +65,10 @@ class RunFolder:
             with atomic_file(self._checkpoint) as stream:
                 torch.save(state | {"run": self.identity()}, stream)
         except (RuntimeError, OSError) as error:
+            # torch fails again while it closes the archive, which can hide the system's error.
+            cause = error.__context__ if isinstance(error.__context__, OSError) else error
             raise UserError(
-                f"Cannot write {self._checkpoint}: {first_line(error.__context__ or error)}. "
+                f"Cannot write {self._checkpoint}: {first_line(cause)}. "
                 "Free some disk space, then resume with the same command."
             ) from error
 
