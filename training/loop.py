@@ -199,7 +199,7 @@ class Loop:
 
     def _record(self, records: list[Record]) -> None:
         self._state.history += records
-        self._team.lead(lambda: self._log and self._log.add(records))
+        self._team.lead(lambda: self._log.add(records) if self._log else None)
 
     def _keep(self, epoch: int) -> None:
         with atomic_folder(self._folder.path / f"epoch-{epoch}") as folder:

@@ -106,7 +106,7 @@ class Sampler:
         """For that many words of text. A word's chance goes by the square root of its count."""
         sets = math.ceil(words / WORDS_SHARING_NEGATIVES[self._settings.architecture])
         draws = random.random((sets, self._settings.negatives))
-        return np.searchsorted(self._noise, draws * self._noise[-1])
+        return np.asarray(np.searchsorted(self._noise, draws * self._noise[-1]))
 
 
 def _untrained(words: list[str], settings: EmbedSettings, random: np.random.Generator) -> Model:
