@@ -15,8 +15,8 @@ from training.embed.settings import Architecture, EmbedSettings
 from training.embed.subwords import Subwords, ngram_hashes
 
 ROWS_IN_BATCH = 4
-WORDS_SHARING_NEGATIVES = {Architecture.CBOW: 8, Architecture.SKIPGRAM: 1}
-"""Fetching the negatives' rows from memory is most of fastText's time. Shared, they stay in the
+WORDS_SHARING_NEGATIVES = {Architecture.CBOW: 4, Architecture.SKIPGRAM: 1}
+"""Fetching the negatives' rows from memory is much of fastText's time. Shared, they stay in the
 processor's cache. In skip-gram, a word's several predictions share them already."""
 MAX_BUCKETS = 2_000_000
 """fastText's default, whatever the text: 2.4 GB at 300 dimensions."""
