@@ -10,6 +10,7 @@ from corpus.search_index import word_spans
 Pieces = list[tuple[str, bool]]
 
 SNIPPET_CHARACTERS = 700
+CONTEXT_WORDS = 20
 MAX_COMPARED_WORDS = 2_000
 """Comparing takes quadratic time, so a longer stretch between two differences is marked whole."""
 
@@ -42,6 +43,21 @@ def differences(first: str, second: str) -> tuple[Pieces, Pieces]:
         _marked_words(ours, [(start + i, start + j) for i, j, _, _ in changes]),
         _marked_words(theirs, [(start + k, start + m) for _, _, k, m in changes]),
     )
+
+
+def abridged(pieces: Pieces, limit: int) -> Pieces:
+    """A text of over `limit` characters loses what is far from any mark, and then its end."""
+    if sum(len(text) for text, _ in pieces) <= limit:
+        return pieces
+    kept = []
+    for text, is_marked in pieces:
+        if not is_marked and len(words := text.split(" ")) > 3 * CONTEXT_WORDS:
+            text = " ".join([*words[:CONTEXT_WORDS], "…", *words[-CONTEXT_WORDS:]])
+        if len(text) > limit:
+            return [*kept, (text[:limit].rsplit(" ", 1)[0], is_marked), (" …", False)]
+        kept.append((text, is_marked))
+        limit -= len(text)
+    return kept
 
 
 def _shared_start(first: list[str], second: list[str]) -> int:

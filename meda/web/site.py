@@ -81,6 +81,7 @@ def _templates(**values: Any) -> jinja2.Environment:
     templates.globals |= values | {"REASONS": REASONS, "RESTORABLE": review.RESTORABLE}
     templates.globals |= {"differences": marking.differences, "highlights": marking.highlights}
     templates.filters |= {
+        "abridged": marking.abridged,
         "number": "{:,}".format,
         "digest": review.text_digest,
         "masked": mask_address,

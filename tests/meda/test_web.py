@@ -30,7 +30,7 @@ from db.crawl_tables import crawl_urls, crawls
 from db.database import Database
 from meda.web import server, site
 from meda.web.app import create_app
-from meda.web.marking import differences, highlights
+from meda.web.marking import abridged, differences, highlights
 from meda.web.outputs import find_outputs, render_card
 from tests.builders import document, store, words
 
@@ -230,6 +230,18 @@ def test_paging_shows_everything_once(visitor, database, monkeypatch):
     path = f"/documents/{document_id('mange', 'stor')}"
     assert every("article > div > .text", path)[:230] == lines
     assert texts(visitor.page(path, at=260, whole=1), ".text") == [("ord " * 1500).strip()]
+
+
+@on_sqlite
+def test_long_duplicates_show_their_differences_and_no_others(visitor, database):
+    long = " ".join(words(1500, 7))
+    store(database, document("1", f"Nu {long} altid"), document("2", f"{long} gerne"))
+    clean(database, SETTINGS, 1)
+    page = visitor.page("/dropped", source="kilde", reason="near_duplicate")
+    assert sorted(texts(page, "mark")) == ["Nu", "altid", "gerne"]
+    assert all(len(text) < 1000 for text in texts(page, ".text"))
+    assert "Show the whole paragraph" in texts(page, "a")
+    assert abridged([("tag 25 mg", True)], 5) == [("tag", True), (" …", False)]
 
 
 def test_it_starts_before_the_corpus_and_says_that_the_index_is_not_ready(
