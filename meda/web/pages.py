@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import sqlalchemy as sa
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import Field
 
@@ -10,6 +11,7 @@ from corpus.dropped import REASONS
 from corpus.search_index import indexed_share
 from corpus.statistics import TABLE_HEADER, source_sizes, table_rows
 from crawler.visits import Outcome
+from db.review_tables import exclusions
 from db.tables import Verdict
 from meda.web import chart, crawls
 from meda.web.outputs import render_card
@@ -101,11 +103,13 @@ def document(site: TheSite, document_id: Id, at: Position = 0, whole: bool = Fal
             raise HTTPException(404)
         at = min(at, max(found.length - 1, 0))
         start, count = (at, 1) if whole else (at - at % PARAGRAPHS, PARAGRAPHS)
+        rows = browsing.paragraphs_of(connection, document_id, start, count)
         return site.page(
             "document",
             document=found,
             dropped=browsing.dropped_counts(connection, document_id),
-            paragraphs=browsing.paragraphs_of(connection, document_id, start, count),
+            paragraphs=rows,
+            excluded=_excluded_survivors(connection, rows),
             start=start,
             end=min(start + count, found.length),
             whole=whole,
@@ -120,10 +124,18 @@ def dropped_page(
         raise HTTPException(404)
     with site.database().read() as connection:
         rows = browsing.dropped(connection, source, reason, (start, at), ROWS + 1)
+        excluded = _excluded_survivors(connection, rows)
     more = len(rows) > ROWS and site.url(
         "/dropped", source=source, reason=reason, start=rows[-1].document_id, at=rows[-1].position
     )
-    return site.page("dropped", source=source, reason=reason, paragraphs=rows[:ROWS], more=more)
+    return site.page(
+        "dropped",
+        source=source,
+        reason=reason,
+        paragraphs=rows[:ROWS],
+        excluded=excluded,
+        more=more,
+    )
 
 
 @router.get("/outputs")
@@ -138,3 +150,10 @@ def output(site: TheSite, key: str) -> Response:
     if not (found := (site.outputs or {}).get(key)):
         raise HTTPException(404)
     return site.page("output", output=found, card=render_card(found))
+
+
+def _excluded_survivors(connection: sa.Connection, rows: browsing.Rows) -> set[int]:
+    """Their documents. A duplicate names its old survivor until the next cleaning."""
+    key = exclusions.c.document_id
+    owners = {row.survivor_document_id for row in rows} - {None}
+    return set(connection.scalars(sa.select(key).where(key.in_(owners))))

@@ -244,6 +244,14 @@ def test_long_duplicates_show_their_differences_and_no_others(visitor, database)
     assert abridged([("tag 25 mg", True)], 5) == [("tag", True), (" …", False)]
 
 
+def test_an_excluded_survivor_is_not_called_kept(visitor):
+    page = visitor.press(visitor.page(f"/documents/{B}"), "Restore")
+    assert texts(page, ".theirs small") == ["Kept in kilde: Side A"]
+    visitor.request(f"/documents/{A}/exclude", "POST")
+    page = visitor.page(f"/documents/{B}")
+    assert texts(page, ".theirs small") == ["Since excluded from kilde: Side A"]
+
+
 def test_it_starts_before_the_corpus_and_says_that_the_index_is_not_ready(
     database_url, tmp_path, monkeypatch
 ):
