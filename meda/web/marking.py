@@ -49,7 +49,7 @@ def abridged(pieces: Pieces, limit: int) -> Pieces:
     """A text of over `limit` characters loses what is far from any mark, and then its end."""
     if sum(len(text) for text, _ in pieces) <= limit:
         return pieces
-    kept = []
+    kept: Pieces = []
     for text, is_marked in pieces:
         if not is_marked and len(words := text.split(" ")) > 3 * CONTEXT_WORDS:
             text = " ".join([*words[:CONTEXT_WORDS], "…", *words[-CONTEXT_WORDS:]])
