@@ -175,6 +175,12 @@ def mask_address(url: str) -> str:
     return _CPR.sub(lambda find: MARKS["cpr"] if _is_cpr(find) else find[0], url)
 
 
+def mask_emails_in_address(url: str) -> str:
+    """For an address that leaves the database, which keeps them to find the document again."""
+    masked, finds = _EMAIL.subn(MARKS["email"], url.replace("%40", "@"))
+    return masked if finds else url
+
+
 def count_masks(text: str) -> dict[str, int]:
     return {kind: text.count(mark) for kind, mark in MARKS.items() if mark in text}
 

@@ -1,8 +1,13 @@
 """The `meda` command: its subcommands, its logging and its way of failing."""
 
+import errno
 import io
 import os
 import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import typer
 
@@ -59,15 +64,35 @@ def _set_up_output() -> None:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
 
 
+@contextmanager
+def _each_error_once() -> Iterator[None]:
+    """Of torchrun's processes on a machine, only the first to meet an error goes on to print it."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        # torchrun gives each process a folder for this file, in one that is new for each attempt.
+        if own_file := os.environ.get("TORCHELASTIC_ERROR_FILE"):
+            said = Path(own_file).parents[1] / f"meda-{zlib.crc32(ascii(str(error)).encode())}"
+            with suppress(OSError):
+                try:
+                    said.touch(exist_ok=False)
+                except FileExistsError:
+                    sys.exit(getattr(error, "exit_status", 1))
+        raise
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="meda")
+        with _each_error_once():
+            app(prog_name="meda")
     except UserError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
-        sys.exit(f"Error: {error.strerror or error}" + f": {error.filename}" * bool(error.filename))
+        cause = f"{error.strerror or error}" + f": {error.filename}" * bool(error.filename)
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        sys.exit(f"Error: {cause}" + ". Free some disk space, and run it again." * is_full)
     except MemoryError:
         sys.exit("Error: Out of memory. Give meda more, or a smaller input, and run it again.")

@@ -95,7 +95,7 @@ def _next_steps(out: Path, database_url: str) -> str:
 The sample is tiny and model-written, so these figures show only that each stage works.
 
 Next, look at the corpus and at the model's card:
-  meda stats --db {shlex.quote(database_url)}
+  meda serve --db {shlex.quote(database_url)} --folder {shlex.quote(str(out))}
   cat {shlex.quote(str(out / "adapted/README.md"))}
 Then start your own project in an empty folder:
   meda init    # and name your sources in meda.toml

@@ -18,7 +18,7 @@ LITTER = frozenset((".DS_Store", "Thumbs.db", "desktop.ini"))
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content replaces `path` once it is complete and on disk."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = _partial(path)
     try:
         with partial.open("wb") as stream:
             yield stream
@@ -34,7 +34,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     """An empty folder that replaces `path` once it is complete, and takes over its permissions."""
     path = path.resolve()
     require(path != Path.cwd(), f"{path} is the current folder. Name a new folder inside it.")
-    scratch = path.with_name(f".{path.name}.partial")
+    scratch = _partial(path)
     new, old = scratch / "new", scratch / "old"
     with sole_writer(scratch, path):
         for leftover in (new, old):
@@ -44,6 +44,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
             shutil.copymode(path, new)
         try:
             yield new
+            sync_files(new)
             if path.exists():
                 path.rename(old)
             new.rename(path)
@@ -51,6 +52,20 @@ def atomic_folder(path: Path) -> Iterator[Path]:
             if old.exists() and not path.exists():
                 old.rename(path)
             shutil.rmtree(scratch)
+
+
+def discard_leftovers(path: Path) -> None:
+    """A command that was killed just after it had replaced a folder has left that one beside it."""
+    if (scratch := _partial(path.resolve())).exists():
+        with sole_writer(scratch, path):
+            shutil.rmtree(scratch)
+
+
+def sync_files(folder: Path) -> None:
+    """Without this, a power cut can leave empty files under their final names."""
+    for file in filter(Path.is_file, folder.rglob("*")):
+        with file.open("rb") as stream:
+            os.fsync(stream.fileno())
 
 
 @contextmanager
@@ -83,3 +98,7 @@ def file_checksum(path: Path) -> str:
 
 def value_checksum(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(f".{path.name}.partial")

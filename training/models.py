@@ -107,6 +107,8 @@ def load_model(
     with loading("model", name):
         configuration = AutoConfig.from_pretrained(name)
         configuration.update(config)
+        if getattr(configuration, "max_position_embeddings", 0) <= 0:
+            raise ValueError("it is not a BERT-style model, as it states no longest input")
         if fresh:
             network = auto_class.from_config(configuration, dtype=torch.float32)
         else:

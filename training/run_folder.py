@@ -1,7 +1,6 @@
 """A training run's folder: whose it is, its checkpoint, and its final files."""
 
 import json
-import os
 import pickle
 import re
 import shutil
@@ -15,7 +14,7 @@ from typing import Any
 import torch
 
 from meda_core.errors import UserError, first_line, require
-from meda_core.files import atomic_file, sole_writer, write_json
+from meda_core.files import atomic_file, sole_writer, sync_files, write_json
 from training.models import Trainable, model_identity
 from training.settings import TrainSettings
 from training.team import Team
@@ -95,9 +94,8 @@ class RunFolder:
         staging = self.path / ".model.partial"
         try:
             model.save(staging)
+            sync_files(staging)  # The checkpoint is about to go.
             for file in sorted(staging.iterdir(), key=lambda file: file.name == "config.json"):
-                with file.open("rb") as stream:
-                    os.fsync(stream.fileno())  # The checkpoint is about to go.
                 file.replace(self.path / file.name)
         finally:
             shutil.rmtree(staging, ignore_errors=True)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import shutil
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -21,7 +20,7 @@ from corpus.export.text import write_text
 from corpus.settings.export import ExportSettings, Format
 from db.database import Database
 from meda_core.errors import UserError, require
-from meda_core.files import LITTER, atomic_folder, file_checksum, sole_writer
+from meda_core.files import LITTER, atomic_folder, discard_leftovers, file_checksum
 from meda_core.manifest import MANIFEST, TOKENIZER_FOLDER, Manifest
 
 if TYPE_CHECKING:
@@ -78,7 +77,7 @@ def export(
             if same and earlier.files == _checksums(folder):
                 if not is_recorded(connection, folder):
                     record_export(database, folder, folder, {each.document.id for each in text})
-                _discard_leftovers(folder.resolve())
+                discard_leftovers(folder)
                 return ExportSummary(folder, earlier, was_up_to_date=True)
             require(
                 overwrite,
@@ -106,13 +105,6 @@ def export(
             ids = {document.id for own in tally.documents.values() for document in own}
             record_export(database, folder, new, ids)
     return ExportSummary(folder, manifest)
-
-
-def _discard_leftovers(folder: Path) -> None:
-    """An export that was killed just after it had replaced another has left that one beside it."""
-    if (scratch := folder.with_name(f".{folder.name}.partial")).exists():
-        with sole_writer(scratch, folder):
-            shutil.rmtree(scratch)
 
 
 def _described(settings: ExportSettings, index: OverlapIndex | None) -> dict[str, Any]:

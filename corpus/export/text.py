@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from corpus.export.excerpt import Description, Excerpt, batches_of
+from corpus.masking import mask_emails_in_address
 from corpus.settings.export import ExportSettings, Format
 from meda_core.spacing import add_spacing
 
@@ -29,6 +30,7 @@ def _record(excerpt: Excerpt, spacing: bool) -> dict[str, str]:
     document, text = excerpt.document, "\n".join(excerpt.paragraphs)
     return document._asdict() | {
         "id": f"{document.id:016x}",
+        "url": mask_emails_in_address(document.url),
         "retrieved_at": f"{document.retrieved_at.isoformat()}Z",
         "text": add_spacing(text) if spacing else text,
     }

@@ -23,7 +23,6 @@ from meda.commands.training_options import (
     Seed,
     TextColumn,
     announce,
-    each_error_once,
 )
 from meda.defaults import with_defaults
 from meda.extras import require_train_extra
@@ -41,7 +40,6 @@ app = Typer(
 
 
 @app.command()
-@each_error_once()
 def train(
     data: Annotated[
         Path, Argument(help="A labelled table, or a folder with train, validation and test files.")

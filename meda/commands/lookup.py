@@ -79,7 +79,11 @@ def remove(
     with Database(db, create=False) as database:
         if allow:
             removal.allow(database, targets or (), source)
-            print("It can be crawled or imported again.")
+            print(
+                "It can be crawled or imported again"
+                + ", unless its source is removed" * bool(targets)
+                + "."
+            )
             return
         removed = removal.remove(database, targets or (), source)
         show(str(removed))

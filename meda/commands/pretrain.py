@@ -19,7 +19,6 @@ from meda.commands.training_options import (
     PrecisionName,
     Seed,
     announce,
-    each_error_once,
 )
 from meda.defaults import with_defaults
 from meda.extras import require_train_extra
@@ -31,7 +30,6 @@ app = Typer()
 
 
 @app.command()
-@each_error_once()
 def pretrain(
     shards: Annotated[Path, Argument(help="A folder from `meda export --format shards`.")],
     out: Out,

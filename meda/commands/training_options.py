@@ -2,17 +2,12 @@
 
 import logging
 import os
-import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from meda_core.base_models import DANISH_BASE
-from meda_core.errors import UserError
 from training.settings import Device, Precision
 
 logger = logging.getLogger(__name__)
@@ -50,20 +45,3 @@ def announce(summary: str, out: Path) -> None:
     if os.environ.get("RANK", "0") == "0":
         print(summary)
         logger.info("The model, its card and its results are in %s.", out)
-
-
-@contextmanager
-def each_error_once() -> Iterator[None]:
-    """Of torchrun's processes on a machine, only the first to meet an error goes on to print it."""
-    try:
-        yield
-    except (UserError, OSError) as error:
-        # torchrun gives each process a folder for this file, in one that is new for each attempt.
-        if own_file := os.environ.get("TORCHELASTIC_ERROR_FILE"):
-            said = Path(own_file).parents[1] / f"meda-{zlib.crc32(ascii(str(error)).encode())}"
-            with suppress(OSError):
-                try:
-                    said.touch(exist_ok=False)
-                except FileExistsError:
-                    sys.exit(getattr(error, "exit_status", 1))
-        raise

@@ -324,3 +324,14 @@ def test_a_full_disk_is_named_as_the_cause_in_shards(tmp_path, model_of, full):
     text = excerpt.Excerpt(None, "train", [LONG] * 500, [15] * 500)
     with pytest.raises(OSError, match="No space left"):
         shards.write_shards(tmp_path, [text], TextEncoder(str(model_of())), ExportSettings())
+
+
+def test_no_e_mail_address_leaves_in_a_documents_address(database, tmp_path):
+    urls = ["https://a.dk/?fra=anne%40b.dk&s=2", "post/bo@c.dk/brev.txt", "https://a.dk/%40navn"]
+    notes = [document(url, f"Side {n} handler om feber") for n, url in enumerate(urls)]
+    exported(database, tmp_path / "out", *notes, validation_share=0)
+    assert {each["url"] for each in records(tmp_path / "out/train.jsonl")} == {
+        "https://a.dk/?fra=[EMAIL]&s=2",
+        "post/[EMAIL]/brev.txt",
+        "https://a.dk/%40navn",
+    }

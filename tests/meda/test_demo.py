@@ -24,7 +24,7 @@ def test_the_demo_runs_every_stage_on_a_real_model(meda, tmp_path, monkeypatch):
     assert adapted["loss"] < adapted["loss_before"]
     assert json.loads((out / "classifier/results.json").read_text())["test"]["accuracy"] >= 0.5
 
-    (stats,) = re.findall(r"meda stats --db '(.*)'", output)
+    (stats,) = re.findall(r"meda serve --db '(.*?)'", output)
     assert "netdoktor" in meda("stats", "--db", stats).stdout
     again = meda("demo", "--out", "min demo")
     assert "has been crawled" in again.stdout

@@ -291,3 +291,11 @@ def test_tensorboard_shows_repeated_steps_once_and_fails_in_the_caller(tmp_path)
     shutil.rmtree(tmp_path / "tensorboard")
     with pytest.raises(OSError, match="tensorboard"):
         resumed.add(records)
+
+
+@pytest.mark.parametrize("key", ['.npy"', '"row_length'])
+def test_a_damaged_manifest_is_refused(run_pretraining, model_of, shards_of, tmp_path, key):
+    manifest = shutil.copytree(shards_of(model_of()), tmp_path / "shards") / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(key, key.upper()))
+    with pytest.raises(UserError, match="Copy or export"):
+        run_pretraining(shards=manifest.parent)

@@ -6,7 +6,7 @@ import numpy as np
 
 from meda_core.errors import UserError, require
 from meda_core.files import value_checksum
-from meda_core.manifest import Manifest, require_whole
+from meda_core.manifest import MANIFEST, Manifest, require_whole
 from meda_core.tokenizer import TextEncoder
 from training.runtime import Indices
 
@@ -50,6 +50,12 @@ class Shards:
         self._files = {n: sha for n, sha in self.manifest.files.items() if n.endswith(".npy")}
         for name, checksum in self._files.items():
             require_whole(folder / name, checksum)
+        stated = sum(counts.get("rows", 0) for counts in self.manifest.counts.values())
+        require(
+            {"row_length", "tokenizer", "spacing"} <= self.manifest.settings.keys()
+            and stated == len(self.rows("train")) + len(self.rows("validation")),
+            f"{folder / MANIFEST} does not fit the shards. Copy or export them again.",
+        )
         self.row_length: int = self.manifest.settings["row_length"]
 
     def checksum(self) -> str:
