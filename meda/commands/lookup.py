@@ -79,11 +79,8 @@ def remove(
     with Database(db, create=False) as database:
         if allow:
             removal.allow(database, targets or (), source)
-            print(
-                "It can be crawled or imported again"
-                + ", unless its source is removed" * bool(targets)
-                + "."
-            )
+            unless = ", unless its source is removed" if targets else ""
+            print(f"It can be crawled or imported again{unless}.")
             return
         removed = removal.remove(database, targets or (), source)
         show(str(removed))
