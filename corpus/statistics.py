@@ -60,7 +60,7 @@ def source_sizes(connection: sa.Connection) -> list[SourceStatistics]:
     excluded = live.where(documents.c.id.in_(sa.select(exclusions.c.document_id)))
     licences: defaultdict[str, Counter[str]] = defaultdict(Counter)
     masks: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    dates = defaultdict(list)
+    dates: defaultdict[str, list[date]] = defaultdict(list)
     for sign, query in ((1, live), (-1, excluded)):
         for name, licence, found, count, *span in connection.execute(query):
             licences[name][licence] += sign * count
