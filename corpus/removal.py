@@ -15,7 +15,7 @@ from corpus.sources import require_sources
 from corpus.store import IDS_PER_QUERY
 from corpus.targets import Finder, Found, address_key, path_key
 from corpus.totals import recounting
-from db.crawl_tables import crawl_urls, crawls, stored_pages
+from db.crawl_tables import crawl_lock, crawl_urls, crawls, stored_pages
 from db.database import Database, insert
 from db.removal_tables import removals, removed_sources
 from db.review_tables import exclusions, restorations
@@ -76,7 +76,7 @@ def remove(database: Database, targets: Sequence[str], source: str | None = None
                 locks.enter_context(database.lock(f"import into {name}"))
             return _remove(connection, matches, _places(targets))
     with (
-        database.lock(f"crawl of {source}"),
+        database.lock(crawl_lock(source)),
         database.lock(f"import into {source}"),
         database.write() as connection,
     ):

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from crawler.network.pacing import Pace
 from crawler.urls.scope import Scope
 from db import leases
+from db.crawl_tables import crawl_lock
 from db.database import Database
 from meda_core.errors import UserError, require
 
@@ -47,7 +48,7 @@ def claims_on(
     with ExitStack() as stack:
         if not database.is_server:
             for scope in scopes:
-                stack.enter_context(database.lock(_job(scope.source.name)))
+                stack.enter_context(database.lock(crawl_lock(scope.source.name)))
             yield [Claim() for _ in scopes]
             return
         holder = _Holder(database, paces, seconds)
@@ -57,10 +58,6 @@ def claims_on(
         stack.callback(holder.stopped.set)
         threading.Thread(target=holder.keep_renewing, daemon=True).start()
         yield claims
-
-
-def _job(source: str) -> str:
-    return f"crawl of {source}"
 
 
 class _Holder:
@@ -134,7 +131,7 @@ class _LeasedClaim(Claim):
     def __init__(self, holder: _Holder, scope: Scope) -> None:
         self._holder, self._source = holder, scope.source.name
         # In one order, so that two crawlers do not each take half.
-        self._jobs = [_job(self._source), *(f"site {site}" for site in sorted(scope.sites))]
+        self._jobs = [crawl_lock(self._source), *(f"site {site}" for site in sorted(scope.sites))]
         self._obstacles: set[str] = set()
 
     def take(self) -> bool:
@@ -153,7 +150,7 @@ class _LeasedClaim(Claim):
         self._require(self._holder.holds(self))
 
     def fence(self, connection: sa.Connection) -> None:
-        self._require(leases.is_mine(connection, _job(self._source)))
+        self._require(leases.is_mine(connection, crawl_lock(self._source)))
 
     def release(self) -> None:
         self._holder.release(self)

@@ -16,7 +16,7 @@ from crawler.summary import CrawlSummary
 from crawler.urls.addresses import origin_of
 from crawler.urls.scope import Scope
 from crawler.visits import Copy, Format, Outcome, Target, Visit
-from db.crawl_tables import stored_pages
+from db.crawl_tables import crawl_lock, stored_pages
 from db.database import Database
 from db.tables import documents
 from meda_core.errors import require
@@ -30,7 +30,7 @@ def extract_again(database: Database, source: Source) -> CrawlSummary:
     mine = stored_pages.c.source == source.name
     outcomes: Counter[Outcome] = Counter()
     changed = retired = 0
-    with database.lock(f"crawl of {source.name}"):
+    with database.lock(crawl_lock(source.name)):
         with database.read() as connection:
             total = connection.scalar(sa.select(sa.func.count()).where(mine))
             has_page = sa.exists().where(stored_pages.c.id == documents.c.id)

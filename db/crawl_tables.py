@@ -60,3 +60,8 @@ leases = sa.Table(
     sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
 )
 """Which crawler has a source or a site. See `db.leases`. On SQLite, file locks do this job."""
+
+
+def crawl_lock(source: str) -> str:
+    """The name of the lock, or lease, on a source's rows in these tables."""
+    return f"crawl of {source}"
