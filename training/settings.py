@@ -74,6 +74,10 @@ class TrainSettings:
         require(0 <= self.warmup_share <= 1, "warmup_share must be between 0 and 1.")
         require(all(0 <= beta < 1 for beta in self.betas), "betas must be from 0 to below 1.")
 
+    def rate_scale(self, layers_above: int) -> float:
+        """The share of the learning rate for a layer with this many above it."""
+        return 1.0
+
     def recipe(self) -> dict[str, Any]:
         """The settings that decide the result."""
         return {k: v for k, v in dataclasses.asdict(self).items() if k not in _EXECUTION}

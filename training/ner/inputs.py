@@ -1,6 +1,6 @@
 """Texts as a tagger reads them, and its opinion of each of their words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -49,14 +49,18 @@ class Inputs:
             for text, words in enumerate(self.words)
         ]
 
-    def logits(self, examples: Indices) -> torch.Tensor:
-        """A row for each tagged word: the mean over its subwords.
+    def logits(
+        self, examples: Indices, alter: Callable[[int, Indices], Indices] = lambda _, ids: ids
+    ) -> torch.Tensor:
+        """A row for each tagged word: the mean over its subwords, which `alter` may change.
 
         A later subword votes for `B` with its `I`, so that each subword has a tag of its own
         when the model is used without meda.
         """
         tensor, heads, lengths, row = self._runtime.tensor, [], [], 0
-        logits = self._tagger.forward([self._ids(example) for example in examples], self._runtime)
+        logits = self._tagger.forward(
+            [alter(each, self._ids(each)) for each in examples], self._runtime
+        )
         for example in examples:
             text, window = self._windows[example]
             edges = self.words[text].edges

@@ -52,7 +52,7 @@ def fit(
         losses = [note for name, part in parts.items() if (note := _loss_note(name, part))]
         for note in losses:
             logger.warning("%s", note)
-        task = NerTask(tagger, parts["train"], parts["validation"], runtime)
+        task = NerTask(tagger, parts["train"], parts["validation"], settings, runtime)
         plan = default_plan(settings, len(task.token_counts))
         state = Loop(task, plan, settings, runtime, folder).run()
         results: dict[str, Any] = {}
@@ -103,9 +103,9 @@ def summary(results: dict[str, Any]) -> str:
 
 
 def default_plan(settings: NerSettings, windows: int) -> Plan:
-    """Five epochs, or up to thirty where a small set needs them to reach 600 steps."""
+    """Four epochs, or up to thirty where a small set needs them to reach 600 steps."""
     batch_size = settings.batch_size or (16 if windows >= 2000 else 8)
-    epochs = min(max(math.ceil(600 * batch_size / windows), 5), 30)
+    epochs = min(max(math.ceil(600 * batch_size / windows), 4), 30)
     return Plan.of(settings, windows, batch_size=batch_size, epochs=epochs)
 
 

@@ -9,7 +9,7 @@ from meda_core.errors import require
 from training.ner.rules import RULES
 from training.settings import TrainSettings
 
-SPAN_THRESHOLD = 0.35
+SPAN_THRESHOLD = 0.4
 """F1 is highest with the spans whose probability is over about half of that F1."""
 
 
@@ -42,7 +42,12 @@ class Reading:
 @dataclass(frozen=True, kw_only=True, slots=True)
 class NerSettings(TrainSettings):
     model: str = MULTILINGUAL_BASE
-    learning_rate: float = 8e-5
+    learning_rate: float = 1e-4
+    """For the head and the top layer."""
+    layer_decay: float = 0.85
+    """Each layer has this share of the rate of the one above it."""
+    mask_rate: float = 0.1
+    """The share of subwords that are hidden in training, so that the model learns from context."""
     freeze_word_embeddings: bool = True
     validation_share: float = 0.1
     """Of the training documents, where the data has no validation set."""
@@ -59,7 +64,12 @@ class NerSettings(TrainSettings):
     def __post_init__(self) -> None:
         TrainSettings.__post_init__(self)
         require(0 < self.validation_share < 1, "validation_share must be between 0 and 1.")
+        require(0 < self.layer_decay <= 1, "layer_decay must be above 0 and at most 1.")
+        require(0 <= self.mask_rate < 1, "mask_rate must be from 0 to below 1.")
         _ = self.reading  # Which checks its own settings.
+
+    def rate_scale(self, layers_above: int) -> float:
+        return self.layer_decay**layers_above
 
     @property
     def reading(self) -> Reading:
@@ -78,6 +88,8 @@ NER_PRESETS: dict[str, dict[str, Any]] = {
     "distemist-mbert": {
         "model": MULTILINGUAL_BASE,
         "learning_rate": 5e-5,
+        "layer_decay": 1.0,
+        "mask_rate": 0.0,
         "batch_size": 8,
         "epochs": 7,
         "warmup_share": 0.0,

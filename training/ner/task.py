@@ -10,6 +10,7 @@ from training.ner.decoding import find_mentions
 from training.ner.inputs import Inputs
 from training.ner.mentions import Document, Mention
 from training.ner.scores import score
+from training.ner.settings import NerSettings
 from training.ner.tagger import Tagger
 from training.ner.tags import tags_of
 from training.runtime import Indices, Runtime
@@ -52,16 +53,26 @@ class NerTask:
     best_by: str | None = "validation_f1"
 
     def __init__(
-        self, tagger: Tagger, train: Annotated, validation: Annotated, runtime: Runtime
+        self,
+        tagger: Tagger,
+        train: Annotated,
+        validation: Annotated,
+        settings: NerSettings,
+        runtime: Runtime,
     ) -> None:
         self.model, self.packed, self._runtime = tagger.model, tagger.forward.packs, runtime
-        self._train, self._validation = train, validation
+        self._train, self._validation, self._settings = train, validation, settings
         self.token_counts, self.label_counts = train.inputs.token_counts, train.inputs.word_counts
 
     def summed_loss(self, examples: Indices, epoch: int) -> torch.Tensor:
+        def masked(example: int, ids: Indices) -> Indices:
+            draws = np.random.default_rng([self._settings.seed, epoch, example]).random(len(ids))
+            draws[[0, -1]] = 1
+            return np.where(draws < self._settings.mask_rate, self.model.encoder.mask_id, ids)
+
         inputs = self._train.inputs
         tags = self._runtime.tensor(self._train.tags[inputs.tagged(examples)])
-        return cross_entropy(inputs.logits(examples), tags, reduction="sum")
+        return cross_entropy(inputs.logits(examples, masked), tags, reduction="sum")
 
     def validate(self) -> dict[str, float]:
         found, loss = self._validation.predict()
