@@ -47,6 +47,13 @@ def train(
     max_steps: MaxSteps = None,
     batch_size: BatchSize = None,
     learning_rate: LearningRate = None,
+    layer_decay: Annotated[
+        float | None,
+        Option(help=f"A layer's share of the rate above it. Default: {_DEFAULT.layer_decay}."),
+    ] = None,
+    mask_rate: Annotated[
+        float | None, Option(help=f"Subwords hidden in training. Default: {_DEFAULT.mask_rate}.")
+    ] = None,
     seed: Seed = None,
     validation_share: Annotated[
         float | None,

@@ -2,6 +2,7 @@ import csv
 import json
 
 import pytest
+from safetensors.numpy import load_file
 from transformers import pipeline
 
 import meda
@@ -116,4 +117,25 @@ def test_a_part_of_blank_texts_is_named(tmp_path, model_of, part):
 def test_the_threshold_follows_the_decoding_that_overrides_the_presets():
     preset = NER_PRESETS["distemist-mbert"]
     assert NerSettings(**preset).reading.threshold == 0
-    assert NerSettings(**preset | {"decoding": "spans"}).reading.threshold == 0.35
+    assert NerSettings(**preset | {"decoding": "spans"}).reading.threshold == 0.4
+
+
+def test_each_layer_learns_at_its_share_of_the_rate(tmp_path, model_of):
+    """Adam's first step moves a weight by the rate."""
+    data, rates = write_cases(tmp_path / "data"), {"learning_rate": 1e-2, "layer_decay": 0.5}
+    train(data, tmp_path / "out", model_of(), max_steps=1, weight_decay=0, **rates)
+    before, after = (load_file(f / "model.safetensors") for f in (model_of(), tmp_path / "out"))
+    names = [f"bert.encoder.layer.{n}.output.dense.weight" for n in (1, 0)]
+    names.append("bert.embeddings.position_embeddings.weight")
+    moves = [abs(after[name] - before[name]).max() for name in names]
+    assert moves == pytest.approx([1e-2, 5e-3, 2.5e-3], rel=0.01)
+
+
+def test_masks_change_the_training_loss_and_not_the_validation(tmp_path, model_of):
+    data, firsts = write_cases(tmp_path / "data"), []
+    for rate in (0, 0.5):
+        train(data, tmp_path / str(rate), model_of(), max_steps=1, mask_rate=rate)
+        lines = (tmp_path / str(rate) / "metrics.jsonl").read_text().splitlines()
+        firsts.append((json.loads(lines[0])["validation_loss"], json.loads(lines[1])["loss"]))
+    assert firsts[0][0] == firsts[1][0]
+    assert firsts[0][1] != firsts[1][1]
