@@ -24,6 +24,7 @@ from crawler.visits import Link
 from db.database import Database
 from meda_core.errors import UserError, require
 from meda_core.progress import progress
+from meda_core.workers import Worker
 
 logger = logging.getLogger(__name__)
 
@@ -119,10 +120,14 @@ def run_jobs(
     if settings is None:
         settings = Settings()
         settings.setmodule("crawler.settings", priority="project")
-    with ThreadPoolExecutor(1) as thread, progress("Addresses visited") as meter:
+    with (
+        ThreadPoolExecutor(1) as thread,
+        Worker() as worker,
+        progress("Addresses visited") as meter,
+    ):
         process, shared = (
             AsyncCrawlerProcess(settings),
-            Shared(thread, meter, {} if paces is None else paces),
+            Shared(thread, worker, meter, {} if paces is None else paces),
         )
         tasks = [process.crawl(SourceSpider, job, shared) for job in jobs]
         # The collector would take a tenth of a crawl's time, mostly on the libraries' objects.

@@ -28,6 +28,7 @@ from crawler.urls.starts import missing_start, sitemaps
 from crawler.visits import NOT_SKIPPED, Format, Link, Outcome, Role, Target, Visit
 from meda_core.errors import UserError, require
 from meda_core.progress import Meter
+from meda_core.workers import Worker
 
 logger = logging.getLogger(__name__)
 
@@ -77,6 +78,7 @@ class Shared:
 
     thread: Executor
     """For the database and the file readers, which would hold up the reactor."""
+    worker: Worker
     meter: Meter
     paces: dict[str, Pace]
 
@@ -90,7 +92,7 @@ class SourceSpider(Spider):
     def __init__(self, job: Job, shared: Shared) -> None:
         super().__init__(job.scope.source.name)
         self._job, self._shared, self._scope = job, shared, job.scope
-        self._reader = Reader(job.scope)
+        self._reader = Reader(job.scope, shared.worker)
 
     async def start(self) -> AsyncIterator[Any]:
         job = self._job

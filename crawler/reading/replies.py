@@ -3,11 +3,12 @@
 import dataclasses
 import logging
 import re
+from functools import partial
 from urllib.parse import unquote
 
 from scrapy.http import Response
 
-from corpus.formats.extraction import extract
+from corpus.formats.extraction import extract, seconds_for
 from corpus.html.parsing import decode_page
 from crawler.reading.domino import DominoReader
 from crawler.reading.headers import REDIRECTS, header, redirect_target, validators_of
@@ -19,6 +20,7 @@ from crawler.urls.rules import is_file
 from crawler.urls.scope import Scope
 from crawler.visits import Format, Outcome, Role, Target, Visit
 from meda_core.errors import UserError
+from meda_core.workers import Worker, WorkerLost
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +31,10 @@ _HTML_START = re.compile(
 _PACKAGES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FILE_TYPE = re.compile("(?i)application/(?:msword|.*wordprocessingml|.*opendocument.text)")
 _FILE_NAME = re.compile(r"(?i)filename\*?=(?:utf-8'')?\"?([^\";]+)")
-_ASK_AGAIN = (Outcome.UNREADABLE, Outcome.SHELL, Outcome.RESERVED, Outcome.GONE, Outcome.REFUSED)
+_ASK_AGAIN = (
+    *(Outcome.UNREADABLE, Outcome.FAILED, Outcome.SHELL),
+    *(Outcome.RESERVED, Outcome.GONE, Outcome.REFUSED),
+)
 """These may change while the reply stays the same."""
 
 
@@ -47,8 +52,9 @@ def text_of(response: Response) -> str:
 
 
 class Reader:
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+    def __init__(self, scope: Scope, worker: Worker) -> None:
+        """Files are read in `worker`, so that none can hang or crash the crawl."""
+        self._scope, self._worker = scope, worker
         self._domino = DominoReader(scope) if scope.source.protocol == "domino" else None
 
     def read(self, target: Target, response: Response, reservation: Reservation) -> Visit:
@@ -100,8 +106,14 @@ class Reader:
     def _read_file(self, target: Target, response: Response, reservation: Reservation) -> Visit:
         if target.role is Role.QUESTION or self._scope.is_question(target.url):
             return Visit(target, Outcome.NO_ANSWER)
+        read, body = partial(extract, name=_file_name(response)), response.body
         try:
-            file = extract(response.body, _file_name(response))
+            file = self._worker.call(read, body, seconds_for(len(body)))
+        except WorkerLost as lost:
+            # A resumed crawl tries again: the signal that stops a crawl may also end the worker.
+            cause = "It took its reader too long." if lost.timed_out else "Its reader died."
+            logger.warning("%s: %s", target.url, cause)
+            return Visit(target, Outcome.FAILED, cause=cause)
         except UserError as error:
             logger.warning("%s: %s", target.url, error)
             return Visit(target, Outcome.UNREADABLE, cause=str(error))

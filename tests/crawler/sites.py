@@ -13,6 +13,7 @@ from crawler.reading.replies import Reader
 from crawler.reservations import Reservation
 from crawler.urls.scope import Scope
 from crawler.visits import Target
+from meda_core.workers import Worker
 
 HTML = {"Content-Type": "text/html"}
 TDM_FILE = "/.well-known/tdmrep.json"
@@ -104,7 +105,8 @@ def read(source, url, body, headers=HTML, status=200):
     """The visit that a reply makes."""
     body = body.encode() if isinstance(body, str) else body
     reply = Response(url, status=status, headers=headers, body=body)
-    return Reader(Scope(source)).read(Target(url), reply, Reservation())
+    with Worker() as worker:
+        return Reader(Scope(source), worker).read(Target(url), reply, Reservation())
 
 
 def texts(visit):
