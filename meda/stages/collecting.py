@@ -3,14 +3,13 @@
 import dataclasses
 import os
 import shlex
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from corpus.settings.cleaning import AUTO_LANGUAGE, CleanSettings
 from corpus.settings.importing import ImportSettings
 from meda.stages.stage import Context, Stage
+from meda.tethered import run_meda
 from meda_core.errors import require
 
 
@@ -39,14 +38,7 @@ class Crawl(Stage):
         arguments = ["crawl", *self._due(context), f"--settings={self.settings_file}"]
         # Not as an argument, where other users could read its password.
         address = {"MEDA_DB": context.database_url} if context.database_url else {}
-        # With -P, a script of the user's such as db.py cannot stand in for a module.
-        modules = {"PYTHONPATH": os.pathsep.join(sys.path)}
-        crawl = subprocess.run(
-            [sys.executable, "-P", "-m", "meda", *arguments],
-            env=os.environ | address | modules,
-            stdout=subprocess.PIPE,
-            text=True,
-        )
+        crawl = run_meda(arguments, address)
         require(not crawl.returncode, "The crawl did not finish, so the later stages were not run.")
         return crawl.stdout.rstrip()
 

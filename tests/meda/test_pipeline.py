@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -296,3 +297,19 @@ def test_the_crawl_runs_none_of_the_scripts_in_the_project(tmp_path, monkeypatch
     with serve_folder(SAMPLE / "site", 0) as address:
         settings = f"crawl.sources = 'netdoktor'\nsources.netdoktor.base_url = '{address}'"
         assert list(ran(run(tmp_path, settings, until="crawl"))) == ["crawl"]
+
+
+def test_a_killed_run_takes_its_crawl_along(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as site:
+        site.settimeout(60)
+        address = f"http://127.0.0.1:{site.getsockname()[1]}"
+        (tmp_path / "meda.toml").write_text(
+            f"crawl.sources = 'netdoktor'\nsources.netdoktor.base_url = '{address}'"
+        )
+        command = [sys.executable, "-m", "meda", "run", "--until", "crawl"]
+        with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as parent:
+            with site.accept()[0]:
+                parent.kill()
+                parent.wait()
+            # The crawl shares this stream, which therefore ends when the crawl does.
+            assert "The crawl of netdoktor was stopped" in parent.communicate(timeout=60)[1]
