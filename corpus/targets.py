@@ -16,10 +16,10 @@ from corpus.masking import MARKS, mask_address
 from db.crawl_tables import crawl_urls, stored_pages
 from db.tables import documents, imported_files
 from meda_core.errors import require
+from meda_core.queries import untracked
 
 Row = sa.Row[*tuple[Any, ...]]
 
-_TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|phpsessid|jsessionid)=|$", re.IGNORECASE)
 _PART = re.compile(r" \(\d+\)$")
 """What tells apart the records of a data set that share an address."""
 
@@ -56,7 +56,7 @@ def address_key(address: str) -> str:
     except ValueError:
         return ""
     host = host.removeprefix("www.") + (f":{port}" if port not in (None, 80, 443) else "")
-    query = "&".join(sorted(pair for pair in parts.query.split("&") if not _TRACKING.match(pair)))
+    query = "&".join(sorted(filter(None, untracked(parts.query))))
     rest = unquote(f"{parts.path.rstrip('/')}?{query}", errors="backslashreplace")
     return host and host + unicodedata.normalize("NFC", rest)
 

@@ -9,6 +9,7 @@ from urllib.parse import quote, urlsplit
 
 from meda_core.decoding import decode
 from meda_core.errors import require
+from meda_core.queries import untracked
 
 HEADER_SEARCH_LINES = 5
 
@@ -16,7 +17,6 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+")
 _ESCAPE = re.compile("%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile("[A-Za-z0-9._~-]")
-_TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|phpsessid|jsessionid)=", re.IGNORECASE)
 _SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
 _COLUMNS = ("url", "urls", "link", "address", "adresse", "title", "titel")
 _PADDING = "\"',; \t\xa0"
@@ -48,7 +48,7 @@ def split_address(url: str) -> Address | None:
     try:
         parts = urlsplit(url.strip())
         host, port = (parts.hostname or "").rstrip(".").encode("idna").decode(), parts.port
-        query = "&".join(pair for pair in parts.query.split("&") if not _TRACKING.match(pair))
+        query = "&".join(untracked(parts.query))
         path = _SESSION.sub("", parts.path) or "/"
         path = quote(path + f"?{query}" * bool(query), safe="%/?:@!$&'()*+,;=[]")
     except ValueError:
