@@ -4,7 +4,6 @@ import gzip
 import mmap
 import os
 import re
-import shutil
 import tempfile
 import zlib
 from collections.abc import Callable, Sequence
@@ -22,6 +21,8 @@ GZIP_MAGIC = b"\x1f\x8b"
 _SIZES = re.compile(rb"(\d{1,18})[ \t]+(\d{1,18})\s*\n")
 _WORD = re.compile(rb"\s*(\S+)")
 _MAX_LINE = 2**20
+_MAX_GROWTH = 20
+"""Gzip shrinks real vectors to about a third."""
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -110,9 +111,15 @@ def _mapped(path: Path) -> mmap.mmap:
     with path.open("rb") as stream, tempfile.TemporaryFile() as unpacked:
         source: IO[bytes] = stream
         if stream.peek().startswith(GZIP_MAGIC):
+            limit = max(_MAX_GROWTH * path.stat().st_size, 2**26)
             try:
                 with progress(f"Unpacking {path.name}"), gzip.open(stream) as packed:
-                    shutil.copyfileobj(packed, unpacked, 2**20)
+                    while unpacked.write(packed.read(2**20)):
+                        require(
+                            unpacked.tell() <= limit,
+                            f"{path} unpacks to over {_MAX_GROWTH} times its size. "
+                            "If it does hold word vectors, unpack it first, with gunzip.",
+                        )
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise UserError(f"{path} is not a whole gzip file. Copy it again.") from error
             unpacked.flush()

@@ -36,6 +36,13 @@ class Notes:
     restricted_sources: list[str] = field(default_factory=list)
     lowercase: bool = False
 
+    def __post_init__(self) -> None:
+        names = self.restricted_sources
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise TypeError("restricted_sources must be a list of names")
+        if not isinstance(self.lowercase, bool):
+            raise TypeError("lowercase must be true or false")
+
     def write(self, folder: Path) -> None:
         write_json(folder / NOTES, asdict(self))
 

@@ -152,3 +152,19 @@ def test_sizes_that_a_vec_file_only_claims_are_refused(tmp_path, text):
     (tmp_path / "a.vec").write_text(text)
     with pytest.raises(UserError, match=r"a\.vec"):
         load_vectors(tmp_path / "a.vec")
+
+
+def test_a_gzip_file_that_unpacks_to_far_more_than_vectors_do_is_refused(tmp_path):
+    (tmp_path / "a.vec.gz").write_bytes(gzip.compress(bytes(2**26 + 1), 1))
+    with pytest.raises(UserError, match="over 20 times its size"):
+        load_vectors(tmp_path / "a.vec.gz")
+
+
+@pytest.mark.parametrize(
+    "notes", ['{"restricted_sources": 1}', '{"restricted_sources": "ab"}', '{"lowercase": "no"}']
+)
+def test_notes_of_the_wrong_type_are_refused(tmp_path, notes):
+    (tmp_path / "vectors.vec").write_text(VEC)
+    (tmp_path / "vectors.json").write_text(notes)
+    with pytest.raises(UserError, match="is damaged"):
+        load_vectors(tmp_path)
