@@ -41,8 +41,11 @@ def words_of(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold()))
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
-    return [word.span() for word in _WORD.finditer(text)]
+def placed_words(text: str) -> list[tuple[str, int, int]]:
+    """Those of `words_of`, each with its start and end in `text`, whose length case can change."""
+    places = [place for place, letter in enumerate(text) for _ in letter.casefold()]
+    found = _WORD.finditer(text.casefold())
+    return [(word[0], places[word.start()], places[word.end() - 1] + 1) for word in found]
 
 
 @cache

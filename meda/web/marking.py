@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate, takewhile
 
-from corpus.search_index import word_spans
+from corpus.search_index import placed_words
 
 Pieces = list[tuple[str, bool]]
 
@@ -18,10 +18,10 @@ MAX_COMPARED_WORDS = 2_000
 def highlights(text: str, phrases: Sequence[str]) -> Pieces:
     """Marks the phrases. A long text is cut down to the surroundings of the first."""
     text = _snippet(text, phrases[0])
-    spans = word_spans(text)
-    words = [text[start:end].casefold() for start, end in spans]
+    placed = placed_words(text)
+    words = [word for word, _, _ in placed]
     found = [
-        (spans[place][0], spans[place + len(phrase) - 1][1])
+        (placed[place][1], placed[place + len(phrase) - 1][2])
         for phrase in map(str.split, phrases)
         for place, word in enumerate(words)
         if word == phrase[0] and words[place : place + len(phrase)] == phrase

@@ -304,6 +304,11 @@ def test_what_is_not_marked_is_the_same_in_both(first, second):
     assert ours.split() == theirs.split()
 
 
+def test_a_word_that_grows_without_its_case_is_highlighted():
+    pieces = highlights("Fra İzmir til Gießen.", phrases_of("İzmir giessen"))
+    assert [text for text, is_marked in pieces if is_marked] == ["İzmir", "Gießen"]
+
+
 def test_highlights_are_what_the_search_finds():
     text = f"{'fyld ' * 500}Straße: 0,5 mg, 5 mg ACE-hæmmer, sål sal ace. {'fyld ' * 500}"
     pieces = highlights(text, phrases_of('"5 mg" STRASSE sal ace-hæmmer hæmmer'))
