@@ -106,13 +106,14 @@ def load_model(
     torch.manual_seed(seed)
     with loading("model", name):
         configuration = AutoConfig.from_pretrained(name)
+        relabelled = configuration.id2label != config.get("id2label", configuration.id2label)
         configuration.update(config)
         if getattr(configuration, "max_position_embeddings", 0) <= 0:
             raise ValueError("it is not a BERT-style model, as it states no longest input")
         if fresh:
             network = auto_class.from_config(configuration, dtype=torch.float32)
         else:
-            network = _load_weights(auto_class, name, configuration)
+            network = _load_weights(auto_class, name, configuration, relabelled)
     size = network.get_input_embeddings().num_embeddings
     require(
         len(encoder.tokenizer) <= size,
@@ -143,7 +144,7 @@ def _identity(name: str, _stamps: object) -> str:
     return value_checksum([file_checksum(file) for file in parts])
 
 
-def _load_weights(auto_class: Any, name: str, configuration: Any) -> Any:
+def _load_weights(auto_class: Any, name: str, configuration: Any, relabelled: bool) -> Any:
     network, report = auto_class.from_pretrained(
         name,
         config=configuration,
@@ -161,4 +162,11 @@ def _load_weights(auto_class: Any, name: str, configuration: Any) -> Any:
         raise ValueError(f"its weights do not match its config, starting with {in_encoder[0]}")
     if absent and network.get_output_embeddings() is not None:
         logger.warning("'%s' has no head for masked words, so the loss will start high.", name)
+    if relabelled:
+        # A head for as many other labels has the right shape, so it was loaded.
+        for key, layer in network.named_modules():
+            is_head = getattr(layer, "out_features", 0) == configuration.num_labels
+            in_base = key.startswith(f"{network.base_model_prefix}.")
+            if is_head and not in_base and f"{key}.weight" not in absent:
+                layer.reset_parameters()
     return network

@@ -167,3 +167,16 @@ def test_a_run_from_before_a_setting_existed_is_still_the_same_run(tmp_path, mod
     (out / "run.json").write_text(json.dumps(identity))
     assert train(data, out, model_of(), max_steps=1)["seconds"] == first["seconds"]
     assert "group" not in json.loads((out / "run.json").read_text())
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(("classes", "kept"), [("abc", True), ("cba", False)])
+def test_a_base_that_is_a_classifier_keeps_its_head_only_for_the_same_classes(
+    tmp_path, model_of, family, classes, kept
+):
+    old = TransformerClassifier.new(ClassifySettings(model=str(model_of(family))), "abc").model
+    old.save(tmp_path)
+    new = TransformerClassifier.new(ClassifySettings(model=str(tmp_path)), classes).model
+    pairs = zip(old.network.parameters(), new.network.parameters(), strict=True)
+    changed = [len(before) for before, after in pairs if not before.equal(after)]
+    assert changed == ([] if kept else [3, 3])

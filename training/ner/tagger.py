@@ -5,10 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from transformers import AutoConfig, AutoModelForTokenClassification
+from transformers import AutoModelForTokenClassification
 
 from meda_core.errors import require
-from meda_core.tokenizer import TextEncoder, loading
+from meda_core.tokenizer import TextEncoder
 from training.models import load_model
 from training.ner.settings import NerSettings, Reading
 from training.ner.tags import BEGINS, tag_names
@@ -46,11 +46,6 @@ class Tagger:
             label2id={name: number for number, name in enumerate(tags)},
             meda_ner=asdict(settings.reading),
         )
-        with loading("model", settings.model):
-            earlier = AutoConfig.from_pretrained(settings.model).id2label or {}
-        if len(earlier) == len(tags) and earlier != dict(enumerate(tags)):
-            # The base's head has the right shape, so it was loaded, but it means other labels.
-            tagger.model.network.get_submodule("classifier").reset_parameters()  # type: ignore[operator]
         embeddings = tagger.model.network.get_input_embeddings()
         embeddings.requires_grad_(not settings.freeze_word_embeddings)
         return tagger
