@@ -54,12 +54,12 @@ class Tagging:
         # By their order, as the documents may have been renamed since.
         found = read_mentions(run / PREDICTIONS).values()
         names = (document.name for document in self.data.test)
-        return _answers(self.data.test, dict(zip(names, found, strict=True)))
+        return self._answers(self.data.test, dict(zip(names, found, strict=True)))
 
     def baseline(self) -> Outcome:
         dictionary = Dictionary(self.data.train)
         validation, test = (
-            _answers(part, {each.name: list(dictionary.find(each.text)) for each in part})
+            self._answers(part, {each.name: list(dictionary.find(each.text)) for each in part})
             for part in (self.data.validation, self.data.test)
         )
         return Outcome(settings={}, validation=validation.scores["test"]["f1"], answers=test)
@@ -103,10 +103,10 @@ class Tagging:
             ),
         ]
 
-
-def _answers(documents: Sequence[Document], predicted: Mentions) -> Answers:
-    alignment = align({each.name: each.mentions for each in documents}, predicted)
-    return Answers({"test": summarise(alignment)}, list(map(counts, alignment.pairs.values())))
+    def _answers(self, documents: Sequence[Document], predicted: Mentions) -> Answers:
+        gold = {each.name: each.mentions for each in documents}
+        alignment = align(gold, predicted, self.data.types)
+        return Answers({"test": summarise(alignment)}, list(map(counts, alignment.pairs.values())))
 
 
 def _with_test(data: AnnotatedData, path: Path) -> AnnotatedData:

@@ -11,7 +11,7 @@ from meda_core.files import write_text
 from training.loop import Loop
 from training.ner.data import AnnotatedData, read_annotated
 from training.ner.formats.jsonl import textless_line
-from training.ner.scores import error_table, score, type_table
+from training.ner.scores import error_table, type_table
 from training.ner.settings import NerSettings
 from training.ner.tagger import Tagger
 from training.ner.task import SCORES, Annotated, NerTask
@@ -58,7 +58,7 @@ def fit(
         results: dict[str, Any] = {}
         if "test" in parts:
             found, loss = parts["test"].predict()
-            results["test"] = score(parts["test"].gold, found) | {"loss": loss}
+            results["test"] = parts["test"].score(found) | {"loss": loss}
         best = state.best_record
         results |= {
             "validation": {name: best[f"validation_{name}"] for name in ("loss", *SCORES)},

@@ -19,20 +19,24 @@ _OVERLAPPING = ("correct", "truncated", "extended", "shifted")
 class Alignment:
     pairs: dict[str, list[Pair]]
     """For every document of the gold."""
+    labels: list[str]
     ignored: dict[str, int]
     """How many predictions do not count, by reason."""
     notes: list[str]
     """What was ignored or read as something else, in words."""
 
 
-def score(gold: Mentions, predicted: Mentions) -> dict[str, Any]:
+def score(gold: Mentions, predicted: Mentions, types: Iterable[str] = ()) -> dict[str, Any]:
     """Scores as plain JSON values. `gold` must list its documents without mentions too."""
-    return summarise(align(gold, predicted))
+    return summarise(align(gold, predicted, types))
 
 
-def align(gold: Mentions, predicted: Mentions) -> Alignment:
-    """Leaves out what the official scorer does: repeats, other documents and other labels."""
-    labels = {each.label for mentions in gold.values() for each in mentions}
+def align(gold: Mentions, predicted: Mentions, types: Iterable[str] = ()) -> Alignment:
+    """Leaves out what the official scorer does: repeats, other documents and other labels.
+
+    `types` were looked for by the gold's makers, so they count even where it has none of them.
+    """
+    labels = {each.label for mentions in gold.values() for each in mentions}.union(types)
     name_in_gold = _finder(gold, lambda name: name.removesuffix(".txt"))
     label_in_gold = _finder(labels, lambda label: "_".join(label.casefold().split()))
     kept = defaultdict[str, list[Mention]](list)
@@ -72,6 +76,7 @@ def align(gold: Mentions, predicted: Mentions) -> Alignment:
         notes.append(f"Predictions ignored because they repeat another: {repeated:,}.")
     return Alignment(
         pairs={name: pair_up(_distinct(gold[name]), once.get(name, ())) for name in gold},
+        labels=sorted(labels),
         ignored={
             "unknown_document": other_documents.total(),
             "unknown_label": other_labels.total(),
@@ -91,7 +96,7 @@ def summarise(alignment: Alignment) -> dict[str, Any]:
     return {
         **_scores(pairs),
         "documents": len(alignment.pairs),
-        "by_type": {label: _scores(of_type[label], label) for label in sorted(of_type)},
+        "by_type": {label: _scores(of_type[label], label) for label in alignment.labels},
         "errors": {kind: kinds[kind] for kind in ERRORS},
         "ignored": alignment.ignored,
         "notes": alignment.notes,

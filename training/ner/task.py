@@ -1,6 +1,7 @@
 """Tagging as a task for the training loop."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch.nn.functional import cross_entropy, nll_loss
 from training.ner.decoding import find_mentions
 from training.ner.inputs import Inputs
 from training.ner.mentions import Document, Mention
-from training.ner.scores import score
+from training.ner.scores import Mentions, score
 from training.ner.settings import NerSettings
 from training.ner.tagger import Tagger
 from training.ner.tags import tags_of
@@ -38,10 +39,10 @@ class Annotated:
         }
         return found, nll_loss(torch.cat(by_text)[read], torch.tensor(self.tags[read])).item()
 
-    @property
-    def gold(self) -> dict[str, Sequence[Mention]]:
-        """All the mentions, also those that a tagger cannot reach."""
-        return {document.name: document.mentions for document in self.documents}
+    def score(self, found: Mentions) -> dict[str, Any]:
+        """Against all the mentions, also those that a tagger cannot reach."""
+        gold = {document.name: document.mentions for document in self.documents}
+        return score(gold, found, self._tagger.types)
 
     def unread_mentions(self) -> int:
         """How many end after the last word that the model reads."""
@@ -76,5 +77,5 @@ class NerTask:
 
     def validate(self) -> dict[str, float]:
         found, loss = self._validation.predict()
-        scores = score(self._validation.gold, found)
+        scores = self._validation.score(found)
         return {"validation_loss": loss, **{f"validation_{name}": scores[name] for name in SCORES}}

@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 
 import pytest
 from safetensors.numpy import load_file
@@ -14,6 +15,9 @@ from training.ner.mentions import Document, Mention
 from training.ner.score_files import score_files
 from training.ner.settings import NER_PRESETS, NerSettings
 from training.ner.tagger import Tagger
+from training.ner.task import Annotated
+from training.runtime import solo_runtime
+from training.settings import Device, Precision
 
 
 @pytest.fixture(scope="module")
@@ -139,3 +143,15 @@ def test_masks_change_the_training_loss_and_not_the_validation(tmp_path, model_o
         firsts.append((json.loads(lines[0])["validation_loss"], json.loads(lines[1])["loss"]))
     assert firsts[0][0] == firsts[1][0]
     assert firsts[0][1] != firsts[1][1]
+
+
+def test_false_alarms_count_for_a_type_that_the_test_set_lacks(tagger):
+    partly = [
+        replace(each, mentions=tuple(m for m in each.mentions if m.label == "SYGDOM"))
+        for each in cases(5, 9)
+    ]
+    part = Annotated(Tagger.load(tagger), partly, solo_runtime(Device.CPU, Precision.FP32))
+    found, _ = part.predict()
+    scores = part.score(found)
+    assert scores["predicted"] == sum(map(len, found.values()))
+    assert scores["by_type"]["MIDDEL"]["predicted"] > scores["by_type"]["MIDDEL"]["gold"] == 0
