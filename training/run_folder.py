@@ -25,6 +25,7 @@ _PROGRESS = r"results\.json|checkpoint\.pt|epoch-\d+|config\.json|model\.safeten
 _RECORDS = r"metrics\.jsonl|tensorboard|loss\.png|README\.md|predictions\.jsonl"
 _MODEL = (
     r"config\.json|model\.safetensors|tokenizer(_config)?\.json|vectors\.(bin|vec|vec\.gz|json)"
+    r"|rescoring\.json"
 )
 _OWN = f"{_PROGRESS}|{_RECORDS}|{_MODEL}"
 _UNREADABLE = (

@@ -64,7 +64,7 @@ def train(
     ] = None,
     decoding: Annotated[
         Decoding | None,
-        Option(case_sensitive=False, help="Likely spans (the default), or each word's best tag."),
+        Option(case_sensitive=False, help="Spans, by default rescored, or each word's best tag."),
     ] = None,
     rules: Annotated[
         str | None, Option(metavar="LANGUAGE", help="es: the paper's post-processing.")

@@ -9,7 +9,7 @@ from meda.stages.stage import Context
 from meda.stages.training import Training
 from training.compare.settings import CompareSettings
 from training.embed.paths import NOTES
-from training.ner.settings import NerSettings
+from training.ner.settings import RESCORING, Decoding, NerSettings
 from training.settings import ClassifySettings, TrainSettings
 
 _EXECUTION = ("workers", "device", "precision")
@@ -62,6 +62,9 @@ class Classify(FineTuning):
 class Ner(FineTuning):
     kind = "ner"
     settings: NerSettings
+
+    def parts(self) -> list[str]:
+        return super().parts() + [RESCORING] * (self.settings.decoding == Decoding.RESCORED)
 
     def check(self, context: Context) -> None:
         from training.ner.data import read_annotated

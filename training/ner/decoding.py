@@ -1,6 +1,6 @@
 """From the probabilities of each word's tags to mentions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from training.ner.mentions import Mention, without_overlaps
 from training.ner.rules import RULES
 from training.ner.settings import Reading
-from training.ner.tags import BEGINS, INSIDES
+from training.ner.tags import BEGINS, INSIDES, runs_of
 from training.ner.words import Words
 
 Spans = dict[tuple[int, int, str], float]
@@ -51,7 +51,7 @@ def tagged_spans(words: Words, probabilities: NDArray[np.float32], types: Sequen
         (int(words.off0[first]), int(words.off1[stop - 1]), types[kind]): float(
             best[first:stop].mean()
         )
-        for first, stop, kind in _runs(probabilities.argmax(axis=1).tolist())
+        for first, stop, kind in runs_of(probabilities.argmax(axis=1).tolist())
     }
 
 
@@ -67,13 +67,3 @@ def find_mentions(text: str, opinions: Sequence[Spans], reading: Reading) -> lis
         if mean >= reading.threshold
     )
     return RULES[reading.rules].apply(text, found) if reading.rules else found
-
-
-def _runs(tags: list[int]) -> Iterator[tuple[int, int, int]]:
-    """An `I` that follows no word of its type opens a mention."""
-    first, kind = 0, -1
-    for number, tag in enumerate([*tags, 0]):
-        if tag != 2 * kind + 2 or kind < 0:
-            if kind >= 0:
-                yield first, number, kind
-            first, kind = number, (tag - 1) // 2

@@ -18,7 +18,7 @@ class Inputs:
     """An example is a window. Words are numbered through all the texts."""
 
     def __init__(self, tagger: Tagger, texts: Sequence[str], runtime: Runtime) -> None:
-        self._tagger, self._runtime = tagger, runtime
+        self._tagger, self._texts, self._runtime = tagger, texts, runtime
         model, reading = tagger.model, tagger.reading
         room = tagger.window - 2
         self.words = split_words(texts, model.encoder, spacing=model.spacing, room=room)
@@ -88,12 +88,16 @@ class Inputs:
 
     def spans(self, log_probabilities: Sequence[torch.Tensor], least: float = 0) -> Iterator[Spans]:
         """For each text, what might be a mention. Spans less likely than `least` may be absent."""
-        types, by_tag = self._tagger.types, self._tagger.reading.decoding == Decoding.TAGS
-        for words, rows in zip(self.words, log_probabilities, strict=True):
-            if by_tag:
-                yield tagged_spans(words, rows.exp().numpy(), types)
+        tagger = self._tagger
+        for text, words, rows in zip(self._texts, self.words, log_probabilities, strict=True):
+            probabilities = rows.exp().numpy()
+            if tagger.reading.decoding == Decoding.TAGS:
+                yield tagged_spans(words, probabilities, tagger.types)
+            elif tagger.rescorer:
+                spans = likely_spans(words, probabilities, tagger.types)
+                yield tagger.rescorer.rescore(text, words, spans)
             else:
-                yield likely_spans(words, rows.exp().numpy(), types, least)
+                yield likely_spans(words, probabilities, tagger.types, least)
 
     def _ids(self, example: int) -> Indices:
         (text, window), encoder = self._windows[example], self._tagger.model.encoder

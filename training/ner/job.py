@@ -12,7 +12,7 @@ from training.loop import Loop
 from training.ner.data import AnnotatedData, read_annotated
 from training.ner.formats.jsonl import textless_line
 from training.ner.scores import error_table, type_table
-from training.ner.settings import NerSettings
+from training.ner.settings import RESCORING, Decoding, NerSettings
 from training.ner.tagger import Tagger
 from training.ner.task import SCORES, Annotated, NerTask
 from training.report import publish, run_facts
@@ -55,13 +55,15 @@ def fit(
         task = NerTask(tagger, parts["train"], parts["validation"], settings, runtime)
         plan = default_plan(settings, len(task.token_counts))
         state = Loop(task, plan, settings, runtime, folder).run()
+        validation = {name: state.best_record[f"validation_{name}"] for name in ("loss", *SCORES)}
+        if settings.decoding == Decoding.RESCORED:
+            validation |= _add_rescorer(tagger, parts["train"], parts["validation"], settings)
         results: dict[str, Any] = {}
         if "test" in parts:
             found, loss = parts["test"].predict()
             results["test"] = parts["test"].score(found) | {"loss": loss}
-        best = state.best_record
         results |= {
-            "validation": {name: best[f"validation_{name}"] for name in ("loss", *SCORES)},
+            "validation": validation,
             "documents": {name: len(part.documents) for name, part in parts.items()},
             "types": data.types,
             "notes": [*data.notes, *losses],
@@ -70,6 +72,8 @@ def fit(
         }
 
         def write() -> None:
+            if tagger.rescorer:
+                tagger.rescorer.save(folder.path)
             if data.test:
                 lines = (textless_line(each.name, found[each.name]) for each in data.test)
                 write_text(folder.path / PREDICTIONS, "".join(lines))
@@ -103,10 +107,20 @@ def summary(results: dict[str, Any]) -> str:
 
 
 def default_plan(settings: NerSettings, windows: int) -> Plan:
-    """Four epochs, or up to thirty where a small set needs them to reach 600 steps."""
+    """Six epochs, or up to thirty where a small set needs them to reach 600 steps."""
     batch_size = settings.batch_size or (16 if windows >= 2000 else 8)
-    epochs = min(max(math.ceil(600 * batch_size / windows), 4), 30)
+    epochs = min(max(math.ceil(600 * batch_size / windows), 6), 30)
     return Plan.of(settings, windows, batch_size=batch_size, epochs=epochs)
+
+
+def _add_rescorer(
+    tagger: Tagger, train: Annotated, validation: Annotated, settings: NerSettings
+) -> dict[str, float]:
+    """Returns the validation scores with it."""
+    opinions = validation.inputs.log_probabilities()
+    tagger.adopt(validation.fit_rescorer(train.habits(), opinions), settings.reading)
+    scores = validation.score(validation.predict(opinions)[0])
+    return {name: scores[name] for name in SCORES}
 
 
 def _loss_note(split: str, part: Annotated) -> str:
@@ -128,6 +142,12 @@ def _card_sections(settings: NerSettings, results: dict[str, Any]) -> list[str]:
         summary(results),
         "\n".join(f"- {cards.escape(note)}" for note in results["notes"]),
     ]
+    if settings.decoding == Decoding.RESCORED:
+        sections.append(
+            f"`{RESCORING}` holds hashes of words and phrases that occur in several training "
+            "documents, with their counts. Whoever guesses one can confirm it. The scores by "
+            "epoch, below, are from before that rescoring."
+        )
     if test := results.get("test"):
         sections += [
             "## The test set",

@@ -9,15 +9,20 @@ from meda_core.errors import require
 from training.ner.rules import RULES
 from training.settings import TrainSettings
 
-SPAN_THRESHOLD = 0.4
-"""F1 is highest with the spans whose probability is over about half of that F1."""
+RESCORING = "rescoring.json"
 
 
 class Decoding(StrEnum):
+    RESCORED = "rescored"
+    """As `SPANS`, but each is also weighed by the habits of the training data."""
     SPANS = "spans"
     """Each span that is likely enough as a whole."""
     TAGS = "tags"
     """The likeliest tag of each word."""
+
+
+THRESHOLDS = {Decoding.RESCORED: 0.3, Decoding.SPANS: 0.4, Decoding.TAGS: 0.0}
+"""F1 is highest from a true probability of about half of that F1. A network overstates its own."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -42,7 +47,7 @@ class Reading:
 @dataclass(frozen=True, kw_only=True, slots=True)
 class NerSettings(TrainSettings):
     model: str = MULTILINGUAL_BASE
-    learning_rate: float = 1e-4
+    learning_rate: float = 1.5e-4
     """For the head and the top layer."""
     layer_decay: float = 0.85
     """Each layer has this share of the rate of the one above it."""
@@ -55,9 +60,9 @@ class NerSettings(TrainSettings):
     """The most subwords that the model reads at a time."""
     truncate: bool = False
     """Read only the first window of each text."""
-    decoding: Decoding = Decoding.SPANS
+    decoding: Decoding = Decoding.RESCORED
     threshold: float | None = None
-    """The least confidence of a mention. Default: `SPAN_THRESHOLD` for spans, and 0 for tags."""
+    """The least confidence of a mention. Default: that of the decoding, in `THRESHOLDS`."""
     rules: str | None = None
     """The language whose post-processing rules apply."""
 
@@ -73,12 +78,11 @@ class NerSettings(TrainSettings):
 
     @property
     def reading(self) -> Reading:
-        usual = SPAN_THRESHOLD if self.decoding == Decoding.SPANS else 0.0
         return Reading(
             window=self.window,
             truncate=self.truncate,
             decoding=self.decoding,
-            threshold=usual if self.threshold is None else self.threshold,
+            threshold=THRESHOLDS[self.decoding] if self.threshold is None else self.threshold,
             rules=self.rules,
         )
 

@@ -1,7 +1,7 @@
 """A transformer with a layer that tags each word."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +10,8 @@ from transformers import AutoModelForTokenClassification
 from meda_core.errors import require
 from meda_core.tokenizer import TextEncoder
 from training.models import load_model
-from training.ner.settings import NerSettings, Reading
+from training.ner.rescoring import Rescorer
+from training.ner.settings import Decoding, NerSettings, Reading
 from training.ner.tags import BEGINS, tag_names
 from training.prediction import is_tagger
 from training.unpadded import Forward
@@ -35,9 +36,18 @@ class Tagger:
         self.window = min(self.reading.window, self.model.max_length)
         self.types = [tag[2:] for _, tag in sorted((found.id2label or {}).items())][BEGINS]
         self.forward = Forward(self.model, pooled=False)
+        is_rescored = self.reading.decoding == Decoding.RESCORED
+        self.rescorer = Rescorer.load(Path(name)) if is_rescored else None
+
+    def adopt(self, rescorer: Rescorer, reading: Reading) -> None:
+        self.rescorer, self.reading = rescorer, reading
+        self.model.network.config.meda_ner = asdict(reading)
 
     @classmethod
     def new(cls, settings: NerSettings, types: Sequence[str]) -> Self:
+        """It decodes plain spans until it has adopted a rescorer."""
+        if settings.decoding == Decoding.RESCORED:
+            settings = replace(settings, decoding=Decoding.SPANS)
         tags = tag_names(types)
         tagger = cls(
             settings.model,

@@ -1,6 +1,6 @@
 """The BIO scheme. Tag 0 is `O`, and each type has a `B` and then an `I`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -24,3 +24,13 @@ def tags_of(words: Words, mentions: Sequence[Mention], types: Sequence[str]) -> 
         covered[:] = 2 * types.index(mention.label) + 2
         covered[:1] -= 1
     return tags
+
+
+def runs_of(tags: list[int]) -> Iterator[tuple[int, int, int]]:
+    """An `I` that follows no word of its type opens a mention."""
+    first, kind = 0, -1
+    for number, tag in enumerate([*tags, 0]):
+        if tag != 2 * kind + 2 or kind < 0:
+            if kind >= 0:
+                yield first, number, kind
+            first, kind = number, (tag - 1) // 2

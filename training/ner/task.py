@@ -8,12 +8,14 @@ import torch
 from torch.nn.functional import cross_entropy, nll_loss
 
 from training.ner.decoding import find_mentions
+from training.ner.habits import Habits, count_habits, forms_of
 from training.ner.inputs import Inputs
 from training.ner.mentions import Document, Mention
+from training.ner.rescoring import Rescorer
 from training.ner.scores import Mentions, score
 from training.ner.settings import NerSettings
 from training.ner.tagger import Tagger
-from training.ner.tags import tags_of
+from training.ner.tags import runs_of, tags_of
 from training.runtime import Indices, Runtime
 
 SCORES = ("precision", "recall", "f1")
@@ -26,12 +28,15 @@ class Annotated:
         self.documents, self._tagger = documents, tagger
         self.inputs = Inputs(tagger, [document.text for document in documents], runtime)
         pairs = zip(self.inputs.words, documents, strict=True)
-        self.tags = np.concatenate([tags_of(w, each.mentions, tagger.types) for w, each in pairs])
+        self._tags = [tags_of(words, each.mentions, tagger.types) for words, each in pairs]
+        self.tags = np.concatenate(self._tags)
 
-    def predict(self) -> tuple[dict[str, list[Mention]], float]:
+    def predict(
+        self, log_probabilities: list[torch.Tensor] | None = None
+    ) -> tuple[dict[str, list[Mention]], float]:
         """The mentions that the tagger finds in each document, and its mean loss."""
-        by_text, read = self.inputs.log_probabilities(), self.inputs.tagged()
-        reading = self._tagger.reading
+        by_text = log_probabilities or self.inputs.log_probabilities()
+        read, reading = self.inputs.tagged(), self._tagger.reading
         opinions = self.inputs.spans(by_text, reading.threshold)
         found = {
             document.name: find_mentions(document.text, [spans], reading)
@@ -43,6 +48,18 @@ class Annotated:
         """Against all the mentions, also those that a tagger cannot reach."""
         gold = {document.name: document.mentions for document in self.documents}
         return score(gold, found, self._tagger.types)
+
+    def habits(self) -> Habits:
+        types, texts = self._tagger.types, []
+        for each, words, tags in zip(self.documents, self.inputs.words, self._tags, strict=True):
+            runs = [(first, stop, types[kind]) for first, stop, kind in runs_of(tags.tolist())]
+            texts.append((forms_of(each.text, words), runs))
+        return count_habits(texts)
+
+    def fit_rescorer(self, habits: Habits, log_probabilities: list[torch.Tensor]) -> Rescorer:
+        """These must be documents that neither the network nor the habits know."""
+        spans = self.inputs.spans(log_probabilities)
+        return Rescorer.fit(habits, zip(self.documents, self.inputs.words, spans, strict=True))
 
     def unread_mentions(self) -> int:
         """How many end after the last word that the model reads."""
