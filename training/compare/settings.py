@@ -19,7 +19,7 @@ class Task(StrEnum):
     NER = "ner"
 
 
-_RATES = {Task.CLASSIFY: (5e-5, 2e-5), Task.NER: (1.5e-4, 7.5e-5)}
+_RATES = {Task.CLASSIFY: (5e-5, 2e-5), Task.NER: (8e-5, 5e-5)}
 _ONLY_FOR = {Task.CLASSIFY: ("text_column", "label_column", "group"), Task.NER: ("recipe",)}
 
 

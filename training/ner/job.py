@@ -107,9 +107,9 @@ def summary(results: dict[str, Any]) -> str:
 
 
 def default_plan(settings: NerSettings, windows: int) -> Plan:
-    """Six epochs, or up to thirty where a small set needs them to reach 600 steps."""
+    """Five epochs, or up to thirty where a small set needs them to reach 600 steps."""
     batch_size = settings.batch_size or (16 if windows >= 2000 else 8)
-    epochs = min(max(math.ceil(600 * batch_size / windows), 6), 30)
+    epochs = min(max(math.ceil(600 * batch_size / windows), 5), 30)
     return Plan.of(settings, windows, batch_size=batch_size, epochs=epochs)
 
 

@@ -47,11 +47,11 @@ class Reading:
 @dataclass(frozen=True, kw_only=True, slots=True)
 class NerSettings(TrainSettings):
     model: str = MULTILINGUAL_BASE
-    learning_rate: float = 1.5e-4
+    learning_rate: float = 8e-5
     """For the head and the top layer."""
-    layer_decay: float = 0.85
+    layer_decay: float = 1.0
     """Each layer has this share of the rate of the one above it."""
-    mask_rate: float = 0.1
+    mask_rate: float = 0.0
     """The share of subwords that are hidden in training, so that the model learns from context."""
     freeze_word_embeddings: bool = True
     validation_share: float = 0.1
@@ -92,8 +92,6 @@ NER_PRESETS: dict[str, dict[str, Any]] = {
     "distemist-mbert": {
         "model": MULTILINGUAL_BASE,
         "learning_rate": 5e-5,
-        "layer_decay": 1.0,
-        "mask_rate": 0.0,
         "batch_size": 8,
         "epochs": 7,
         "warmup_share": 0.0,
