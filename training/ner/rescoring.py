@@ -10,6 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -78,6 +79,7 @@ def _features(habits: Habits, text: str, words: Words, spans: Spans) -> Rows:
     for ((_, _, label), probability), phrase in zip(spans.items(), phrases, strict=True):
         likeliest[phrase, label] = heapq.nlargest(2, [*likeliest[phrase, label], probability])
 
+    @cache
     def ends_here(word: str, label: str, stands: Role, edge: Role) -> float:
         """How often `word` stands so, against how often a mention goes on past its `edge`."""
         goes_on = count(Role.INSIDE, word, label) - count(edge, word, label)
